@@ -1,0 +1,94 @@
+PREFIX ?= /usr/local
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+
+LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih
+WARNINGS  = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
+            -Wno-format-nonliteral -Wundef $(WERROR)
+INCLUDES := -I. -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
+COMPILE   = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
+LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES))
+
+# The preload runs inside other programs, at any instruction, before libc is ready. It takes no flags
+# from outside, since a sanitizer or a stack protector would need a library.
+PRELOAD_FLAGS = -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
+                -fcf-protection=none -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -DNDEBUG -DXXH_VECTOR=0
+PRELOAD_LINK  = -shared -nostdlib -Wl,-z,initfirst,-z,now,-z,defs,--version-script=recorder/preload/exports.map
+
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+$(error reckon patches x86-64 code and builds for no other CPU, but $(CC) targets "$(shell $(CC) -dumpmachine)")
+endif
+
+objects    = $(patsubst %,$(BUILD)/objects/%.o,$(basename $(wildcard $(1))))
+GENERATED  = $(BUILD)/generated/schemas/dump.pb-c.h $(BUILD)/generated/schemas/migrations.h
+PRELOAD    = $(call objects,recorder/preload/*.c recorder/preload/*.S)
+CORE       = $(call objects,core/*/*.c core/*/*/*.c) $(BUILD)/objects/dump.pb-c.o
+STEPS      = $(call objects,analyzer/*.c selector/*.c)
+PRODUCT    = lib/librec.so lib/reckon/planner bin/reckon bin/analyze bin/select
+TEST_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/tools/*.c))
+
+all: $(addprefix $(BUILD)/,$(PRODUCT))
+
+$(BUILD)/lib/librec.so: $(PRELOAD) recorder/preload/exports.map
+	@mkdir -p $(@D)
+	$(CC) $(PRELOAD_LINK) $(PRELOAD) -o $@
+
+$(BUILD)/core.a: $(CORE) $(STEPS)
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(BUILD)/lib/reckon/planner: $(call objects,recorder/planner/*.c) $(BUILD)/core.a
+$(BUILD)/bin/reckon: $(call objects,tools/reckon/*.c) $(BUILD)/core.a
+$(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/core.a
+$(TEST_TOOLS): LDLIBS += -lcmocka
+$(BUILD)/lib/reckon/planner $(BUILD)/bin/reckon $(TEST_TOOLS):
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LDLIBS)
+
+$(BUILD)/bin/analyze $(BUILD)/bin/select: $(BUILD)/bin/reckon
+	ln -sf reckon $@
+
+$(BUILD)/objects/recorder/preload/%.o: recorder/preload/%.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(PRELOAD_FLAGS) -MD -MP -c $< -o $@
+$(BUILD)/objects/%.o: %.S Makefile
+	@mkdir -p $(@D)
+	$(CC) -c $< -o $@
+$(BUILD)/objects/%.o: %.c Makefile | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) $(CPPFLAGS) $(CFLAGS) -MD -MP -c $< -o $@
+$(BUILD)/objects/dump.pb-c.o: $(BUILD)/generated/schemas/dump.pb-c.h
+	@mkdir -p $(@D)
+	$(CC) $(INCLUDES) $(CFLAGS) -c $(<:.h=.c) -o $@
+
+$(BUILD)/generated/schemas/dump.pb-c.h: schemas/dump.proto
+	@mkdir -p $(@D)
+	protoc-c --c_out=$(BUILD)/generated $<
+# Each migration becomes one C string.
+$(BUILD)/generated/schemas/migrations.h: $(sort $(wildcard schemas/store/*.sql))
+	@mkdir -p $(@D)
+	sed -s -e 's/["\\]/\\&/g; s/.*/"&\\n"/; $$s/$$/,/' $^ >$@
+
+install: all
+	install -D $(BUILD)/bin/reckon $(DESTDIR)$(PREFIX)/bin/reckon
+	install -D $(BUILD)/lib/reckon/planner $(DESTDIR)$(PREFIX)/lib/reckon/planner
+	install -m 644 $(BUILD)/lib/librec.so $(DESTDIR)$(PREFIX)/lib/librec.so
+	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/analyze
+	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/select
+
+programs: all $(TEST_TOOLS)
+
+test: programs
+	BUILD=$(abspath $(BUILD)) tests/run
+
+bench: all
+	BUILD=$(abspath $(BUILD)) tools/bench/run
+
+lint: $(GENERATED)
+	tools/lint $(COMPILE)
+
+clean:
+	$(RM) -r $(BUILD)
+
+.PHONY: all install programs test bench lint clean
+.DELETE_ON_ERROR:
+-include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -1,0 +1,156 @@
+#include "core/base/settings.h"
+
+#include <fnmatch.h>
+#include <ini.h>
+
+#include "core/base/text_file.h"
+
+enum { DAY = 24 * 60 * 60, LONGEST_LINE = 1 << 16 };
+
+static const struct {
+    const char *section, *key;
+    size_t list;
+    bool is_path;
+} list_keys[] = {
+    {"select", "always", offsetof(Settings, always), false},
+    {"select", "run_all_on", offsetof(Settings, run_all_on), true},
+    {"ignore", "paths", offsetof(Settings, ignored_paths), true},
+    {"ignore", "variables", offsetof(Settings, ignored_variables), false},
+    {"fingerprint", "files", offsetof(Settings, fingerprint_files), true},
+    {"fingerprint", "variables", offsetof(Settings, fingerprint_variables), false},
+    {"project", "build_folders", offsetof(Settings, build_folders), true},
+    {"project", "harness", offsetof(Settings, harness), true},
+};
+
+typedef struct {
+    Settings *settings;
+    char *problem; /* the first */
+} Parser;
+
+static GPtrArray **list_at(Settings *settings, size_t index)
+{
+    return &G_STRUCT_MEMBER(GPtrArray *, settings, list_keys[index].list);
+}
+
+static char *tidy_path(const char *path)
+{
+    while (g_str_has_prefix(path, "./"))
+        path += 2;
+    size_t length = strlen(path);
+    return g_strndup(path, length - (length > 1 && path[length - 1] == '/'));
+}
+
+static char *add_words(GPtrArray *list, const char *value, bool is_path)
+{
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) error = NULL;
+    if (*value && !g_shell_parse_argv(value, NULL, &words, &error))
+        return g_strdup("a quote is not closed");
+    for (char **word = words; word && *word; word++) {
+        if (g_str_has_suffix(*word, ","))
+            (*word)[strlen(*word) - 1] = '\0';
+        if (**word)
+            g_ptr_array_add(list, is_path ? tidy_path(*word) : g_strdup(*word));
+    }
+    return NULL;
+}
+
+static char *set_max_age(Settings *settings, const char *value)
+{
+    static const struct {
+        const char *names;
+        int seconds;
+    } units[] = {{"s second seconds", 1},
+                 {"m min minute minutes", 60},
+                 {"h hour hours", 3600},
+                 {"d day days", DAY},
+                 {"w week weeks", 7 * DAY}};
+    char *rest = NULL;
+    guint64 count = g_ascii_strtoull(value, &rest, 10);
+    g_autofree char *unit = g_strstrip(g_ascii_strdown(rest, -1));
+    for (size_t i = 0; rest != value && count <= INT32_MAX && i < G_N_ELEMENTS(units); i++) {
+        if (word_in(*unit ? unit : "d", units[i].names)) {
+            settings->max_age = (int64_t)count * units[i].seconds;
+            return NULL;
+        }
+    }
+    return g_strdup_printf("max_age is \"%s\"; write a time such as 7d or 12h", value);
+}
+
+/* Returns what is wrong with the entry, or NULL. */
+static char *apply(Settings *settings, const char *section, const char *key, const char *value)
+{
+    if (!g_ascii_strcasecmp(section, "depends")) {
+        char *problem = add_words(settings->depends_tests, value, false);
+        while (settings->depends_paths->len < settings->depends_tests->len)
+            g_ptr_array_add(settings->depends_paths, tidy_path(key));
+        return problem;
+    }
+    if (!g_ascii_strcasecmp(section, "select") && !g_ascii_strcasecmp(key, "max_age"))
+        return set_max_age(settings, value);
+    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
+        if (!g_ascii_strcasecmp(section, list_keys[i].section) && !g_ascii_strcasecmp(key, list_keys[i].key))
+            return add_words(*list_at(settings, i), value, list_keys[i].is_path);
+    return g_strdup_printf("there is no key \"%s\" in section [%s]; docs/settings.md lists the keys", key,
+                           section);
+}
+
+static int take_entry(void *context, const char *section, const char *key, const char *value)
+{
+    Parser *parser = context;
+    if (!parser->problem)
+        parser->problem = apply(parser->settings, section, key, value);
+    return !parser->problem;
+}
+
+static bool parse(Settings *settings, const char *path, GError **error)
+{
+    g_autoptr(GString) text = text_file_read(path, error);
+    if (!text)
+        return false;
+    if (strlen(text->str) != text->len)
+        return fail(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
+    ini_max_line = LONGEST_LINE;
+    Parser parser = {settings, NULL};
+    int line = ini_parse_string(text->str, take_entry, &parser);
+    g_autofree char *problem = parser.problem;
+    return !line || fail(error, ERROR_USAGE, "%s:%d: %s", path, line,
+                         problem ? problem : "expected [section] or key = value");
+}
+
+Settings *settings_read(const char *path, GError **error)
+{
+    Settings *settings = g_new0(Settings, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
+        *list_at(settings, i) = g_ptr_array_new_with_free_func(g_free);
+    settings->depends_paths = g_ptr_array_new_with_free_func(g_free);
+    settings->depends_tests = g_ptr_array_new_with_free_func(g_free);
+    settings->max_age = 7L * DAY;
+    if (path && !parse(settings, path, error))
+        g_clear_pointer(&settings, settings_free);
+    return settings;
+}
+
+void settings_free(Settings *settings)
+{
+    if (!settings)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
+        g_ptr_array_unref(*list_at(settings, i));
+    g_ptr_array_unref(settings->depends_paths);
+    g_ptr_array_unref(settings->depends_tests);
+    g_free(settings);
+}
+
+bool pattern_matches(const char *pattern, const char *text)
+{
+    return g_str_equal(pattern, text) || !fnmatch(pattern, text, FNM_LEADING_DIR);
+}
+
+bool patterns_match(const GPtrArray *patterns, const char *text)
+{
+    EACH_POINTER (const char, pattern, patterns)
+        if (pattern_matches(pattern, text))
+            return true;
+    return false;
+}

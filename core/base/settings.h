@@ -1,0 +1,28 @@
+/* reckon.ini. docs/settings.md describes each key. */
+#ifndef CORE_BASE_SETTINGS_H
+#define CORE_BASE_SETTINGS_H
+
+#include "core/base/base.h"
+
+/* Each list owns its strings. */
+typedef struct {
+    GPtrArray *always;        /* patterns of test ids */
+    GPtrArray *run_all_on;    /* patterns of paths */
+    GPtrArray *depends_paths; /* a pattern of paths, and at the same index below, one of test ids */
+    GPtrArray *depends_tests;
+    GPtrArray *ignored_paths, *ignored_variables;
+    GPtrArray *fingerprint_files, *fingerprint_variables;
+    GPtrArray *build_folders;
+    GPtrArray *harness; /* patterns of scripts that only start tests */
+    int64_t max_age;    /* seconds */
+} Settings;
+
+/* The defaults if `path` is NULL. NULL, with an error that names the line, if the file is not valid. */
+Settings *settings_read(const char *path, GError **error);
+void settings_free(Settings *settings);
+
+/* `*` matches any text, slashes too, and `?` one character. A pattern for a folder covers what is in it. */
+bool pattern_matches(const char *pattern, const char *text);
+bool patterns_match(const GPtrArray *patterns, const char *text);
+
+#endif

@@ -1,0 +1,44 @@
+#include "core/base/text_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { SIZE_LIMIT = 64 << 20 };
+
+static GString *without_mark(GString *text, const char *path, GError **error)
+{
+    if (g_str_has_prefix(text->str, "\xef\xbb\xbf"))
+        g_string_erase(text, 0, 3);
+    if (!g_str_has_prefix(text->str, "\xff\xfe") && !g_str_has_prefix(text->str, "\xfe\xff"))
+        return text;
+    gsize size = 0;
+    g_autofree char *converted = g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, &size, NULL);
+    g_string_free(text, true);
+    if (converted)
+        return g_string_new_len(converted, (gssize)size);
+    fail(error, ERROR_USAGE, "%s starts like UTF-16 but is not; save it as UTF-8", path);
+    return NULL;
+}
+
+GString *text_file_read(const char *path, GError **error)
+{
+    int file = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool was_read = file >= 0 && read_to_end(file, text, SIZE_LIMIT);
+    int cause = errno;
+    if (file >= 0)
+        close(file);
+    if (was_read)
+        return without_mark(g_steal_pointer(&text), path, error);
+    fail(error, ERROR_USAGE, "cannot read %s: %s", path,
+         cause == EFBIG ? "it is over the limit of 64 MB" : g_strerror(cause));
+    return NULL;
+}
+
+char *text_file_load(const char *path)
+{
+    char *text = NULL;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, &text, NULL, NULL) ? text
+                                                                                                     : NULL;
+}

@@ -1,0 +1,251 @@
+#include "core/image/hash.h"
+
+#include "core/image/stages.h"
+
+typedef struct {
+    Digest own, whole;
+    uint32_t order, low; /* Tarjan's numbers; 0 before the visit */
+    bool done;
+} Node;
+
+typedef struct {
+    uint32_t atom, next_reference;
+} Frame;
+
+struct ImageHashes {
+    Node *nodes[HASH_MODES];
+    uint32_t visits;
+    GByteArray *bytes;
+    GArray *frames; /* Frame: chains of data are too long for the call stack */
+    GArray *open;   /* uint32_t: visited atoms whose component is not complete */
+    Digest loaded_bytes;
+};
+
+void hashes_free(ImageHashes *hashes)
+{
+    if (!hashes)
+        return;
+    for (int mode = 0; mode < HASH_MODES; mode++)
+        g_free(hashes->nodes[mode]);
+    g_byte_array_unref(hashes->bytes);
+    g_array_unref(hashes->frames);
+    g_array_unref(hashes->open);
+    g_free(hashes);
+}
+
+/* A load from unnamed constants depends on the bytes that it reads, and on nothing around them. */
+static const uint8_t *loaded_constant(const Image *image, const Reference *reference)
+{
+    if (reference->kind != REFERENCE_ACCESS || reference->atom == NO_ATOM)
+        return NULL;
+    const Atom *target = image_atom(image, reference->atom);
+    bool is_constant = target->kind == ATOM_PIECE && !target->writable && !target->reference_count;
+    return is_constant ? elf_file_bytes_at(image->elf, reference->target, reference->access_size) : NULL;
+}
+
+bool hash_includes(const Image *image, const Reference *reference)
+{
+    if (reference->atom == NO_ATOM || loaded_constant(image, reference))
+        return false;
+    const Atom *target = image_atom(image, reference->atom);
+    if (target->kind == ATOM_FUNCTION)
+        return reference->target != target->start || reference->kind == REFERENCE_ACCESS ||
+               (reference->kind == REFERENCE_BRANCH && !reference->width);
+    return target->kind != ATOM_IMPORT;
+}
+
+static bool is_wide_character(const uint8_t *bytes)
+{
+    int64_t value = bytes ? x86_field(bytes, 4) : -1;
+    return (value >= ' ' && value < 0x110000) || (value >= '\t' && value <= '\r');
+}
+
+/* The linker lets a string share the tail of a longer one, which then runs on through the next piece. */
+static uint64_t size_with_terminator(const Image *image, const Atom *piece, const uint8_t *bytes)
+{
+    const ElfFile *elf = image->elf;
+    uint64_t limit = piece->start + piece->size;
+    const Atom *last = image_atom(image, image->atoms->len - 1);
+    enum { LONGEST_RUN = 4096 }; /* pieces; Rust's strings have no terminator */
+    for (const Atom *next = piece + 1;
+         next <= last && next - piece < LONGEST_RUN && next->kind == ATOM_PIECE && next->start == limit;
+         next++) {
+        limit += next->size;
+        const uint8_t *tail = elf_file_bytes_at(elf, limit - 4, 4);
+        if (tail && !x86_field(tail, 4))
+            break;
+    }
+    if (!elf_file_bytes_at(elf, piece->start, limit - piece->start))
+        return piece->size;
+
+    uint64_t wide = 0;
+    while (piece->start % 4 == 0 && piece->start + wide + 4 <= limit && is_wide_character(bytes + wide))
+        wide += 4;
+    if (wide >= piece->size && piece->start + wide + 4 <= limit && !x86_field(bytes + wide, 4))
+        return wide;
+    uint64_t half = 0;
+    while (piece->start % 2 == 0 && piece->start + half + 2 <= limit && bytes[half] >= ' ' && !bytes[half + 1])
+        half += 2;
+    uint64_t narrow = strnlen((const char *)bytes, limit - piece->start);
+    return MAX(piece->size,
+               half > 2 && piece->start + half + 2 <= limit && !x86_field(bytes + half, 2) ? half : narrow);
+}
+
+static bool runs_on(const Atom *piece, const uint8_t *bytes)
+{
+    bool ends_in_wide_zero = piece->size >= 4 && !x86_field(bytes + piece->size - 4, 4);
+    bool is_narrow_string = piece->size > 2 && bytes[0] && bytes[1] && bytes[2] && !bytes[piece->size - 1];
+    return !piece->writable && !piece->reference_count && !ends_in_wide_zero && !is_narrow_string;
+}
+
+static Digest hash_bytes(const Image *image, const Atom *atom)
+{
+    const uint8_t *original = elf_file_bytes_at(image->elf, atom->start, atom->size);
+    if (!original)
+        return digest_mix_number(DIGEST_UNKNOWN, atom->kind == ATOM_PIECE ? 0 : atom->size);
+    bool is_piece = atom->kind == ATOM_PIECE;
+    uint64_t size =
+        is_piece && runs_on(atom, original) ? size_with_terminator(image, atom, original) : atom->size;
+
+    GByteArray *copy = image->hashes->bytes;
+    if (atom->reference_count) {
+        g_byte_array_set_size(copy, 0);
+        g_byte_array_append(copy, original, (guint)size);
+        EACH_REFERENCE(reference, image, atom)
+        if (reference->site - atom->start < size)
+            memset(copy->data + (reference->site - atom->start), 0,
+                   MIN(reference->width, size - (reference->site - atom->start)));
+    }
+    const uint8_t *bytes = atom->reference_count ? copy->data : original;
+    if (atom_is_code(atom))
+        return digest_bytes(bytes, size);
+
+    uint64_t used = size;
+    while (used && !bytes[used - 1])
+        used--;
+    Digest content = digest_rooted(bytes, used, image->root);
+    return digest_mix_number(content, is_piece && !atom->keeps_zeros ? 0 : size - used);
+}
+
+static Digest hash_target(const Image *image, const Reference *reference)
+{
+    const uint8_t *constant = loaded_constant(image, reference);
+    if (constant)
+        return digest_bytes(constant, reference->access_size);
+    if (reference->atom == NO_ATOM) {
+        const ElfSection *section =
+            reference->kind == REFERENCE_LINE ? NULL : elf_file_section_at(image->elf, reference->target);
+        return digest_mix_number(digest_text(section ? section->name : ""),
+                                 reference->target - (section ? section->start : 0));
+    }
+    const Atom *target = image_atom(image, reference->atom);
+    return digest_mix_number(digest_text(target->name ? target->name : ""), reference->target - target->start);
+}
+
+static bool is_masked(const Reference *reference, HashMode mode)
+{
+    return mode == HASH_WITHOUT_LINES && reference->report_only;
+}
+
+static Digest hash_own(const Image *image, const Atom *atom, HashMode mode)
+{
+    Digest digest = digest_mix(hash_bytes(image, atom), atom->traits);
+    digest = digest_mix_number(digest_mix_text(digest, atom->name ? atom->name : ""), atom->writable);
+    if (atom->opaque) {
+        if (!digest_known(image->hashes->loaded_bytes))
+            image->hashes->loaded_bytes = hash_loaded_bytes(image->elf);
+        digest = digest_mix(digest, image->hashes->loaded_bytes);
+    }
+    EACH_REFERENCE(reference, image, atom)
+    {
+        Digest target = is_masked(reference, mode) ? DIGEST_UNKNOWN : hash_target(image, reference);
+        const Digest parts[] = {digest, {reference->site - atom->start, reference->width}, target};
+        digest = digest_bytes(parts, sizeof parts);
+    }
+    return digest;
+}
+
+static bool is_followed(const Image *image, const Reference *reference, HashMode mode)
+{
+    return !is_masked(reference, mode) && hash_includes(image, reference);
+}
+
+/* Atoms that refer to each other in a circle all depend on the whole circle, in no order. */
+static void close_component(const Image *image, uint32_t root, HashMode mode)
+{
+    Node *nodes = image->hashes->nodes[mode];
+    GArray *open = image->hashes->open;
+    guint first = open->len - 1;
+    while (g_array_index(open, uint32_t, first) != root)
+        first--;
+
+    Digest all = DIGEST_UNKNOWN;
+    for (guint i = first; i < open->len; i++) {
+        uint32_t index = g_array_index(open, uint32_t, i);
+        Node *node = &nodes[index];
+        node->whole = node->own;
+        EACH_REFERENCE(reference, image, image_atom(image, index))
+        if (is_followed(image, reference, mode))
+            node->whole = digest_mix(node->whole, nodes[reference->atom].done ? nodes[reference->atom].whole
+                                                                              : nodes[reference->atom].own);
+        all = digest_add(all, node->whole);
+    }
+    for (guint i = first; i < open->len; i++) {
+        Node *node = &nodes[g_array_index(open, uint32_t, i)];
+        node->whole = digest_mix(node->whole, all);
+        node->done = true;
+    }
+    g_array_set_size(open, first);
+}
+
+static void begin_visit(const Image *image, uint32_t index, HashMode mode)
+{
+    ImageHashes *hashes = image->hashes;
+    Node *node = &hashes->nodes[mode][index];
+    node->order = node->low = ++hashes->visits;
+    node->own = hash_own(image, image_atom(image, index), mode);
+    Frame frame = {index, 0};
+    g_array_append_val(hashes->frames, frame);
+    g_array_append_val(hashes->open, index);
+}
+
+static void continue_visit(const Image *image, HashMode mode)
+{
+    Node *nodes = image->hashes->nodes[mode];
+    GArray *frames = image->hashes->frames;
+    Frame *frame = &g_array_index(frames, Frame, frames->len - 1);
+    const Atom *atom = image_atom(image, frame->atom);
+    Node *node = &nodes[frame->atom];
+    for (; frame->next_reference < atom->reference_count; frame->next_reference++) {
+        const Reference *reference =
+            &g_array_index(image->references, Reference, atom->first_reference + frame->next_reference);
+        if (!is_followed(image, reference, mode) || nodes[reference->atom].done)
+            continue;
+        if (!nodes[reference->atom].order) {
+            begin_visit(image, reference->atom, mode);
+            return;
+        }
+        node->low = MIN(node->low, nodes[reference->atom].low);
+    }
+    if (node->low == node->order)
+        close_component(image, frame->atom, mode);
+    g_array_set_size(frames, frames->len - 1);
+}
+
+Digest hash_atom(Image *image, uint32_t index, HashMode mode)
+{
+    if (!image->hashes) {
+        image->hashes = g_new0(ImageHashes, 1);
+        image->hashes->bytes = g_byte_array_new();
+        image->hashes->frames = g_array_new(false, false, sizeof(Frame));
+        image->hashes->open = g_array_new(false, false, sizeof(uint32_t));
+    }
+    ImageHashes *hashes = image->hashes;
+    if (!hashes->nodes[mode])
+        hashes->nodes[mode] = g_new0(Node, image->atoms->len);
+    if (!hashes->nodes[mode][index].done)
+        begin_visit(image, index, mode);
+    while (hashes->frames->len)
+        continue_visit(image, mode);
+    return hashes->nodes[mode][index].whole;
+}

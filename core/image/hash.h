@@ -1,0 +1,27 @@
+/*
+ * Versions of the atoms of a linked image: their bytes, with every address replaced by what it names.
+ * A function that another one calls counts by name only, since entering it hits its own probe. Data, and
+ * code that is reached without passing an entry, counts by name and content, to any depth.
+ */
+#ifndef CORE_IMAGE_HASH_H
+#define CORE_IMAGE_HASH_H
+
+#include "core/image/image.h"
+
+typedef enum { HASH_EXACT, HASH_WITHOUT_LINES, HASH_MODES } HashMode;
+
+Digest hash_atom(Image *image, uint32_t index, HashMode mode);
+
+/* Whether the target's content is part of the hash of the atom that holds `reference`. */
+bool hash_includes(const Image *image, const Reference *reference);
+
+/* What every test that loads the module depends on: needed libraries, constructors, thread-locals and such. */
+Digest hash_module(Image *image);
+
+/* Whether hash_module() covers an atom: a section that the loader reads, or bytes that nothing refers to. */
+bool hash_is_module_wide(const Image *image, const Atom *atom);
+
+/* Every byte that is loaded, but for the build id. */
+Digest hash_loaded_bytes(const ElfFile *file);
+
+#endif

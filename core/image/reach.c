@@ -1,0 +1,183 @@
+#include "core/image/reach.h"
+
+#include "core/image/hash.h"
+#include "core/image/watch.h"
+
+typedef struct {
+    uint32_t first, count; /* in `neighbours` */
+    uint8_t range;
+    bool known;
+} Watched;
+
+/* What is only watched is followed, but its own neighbours are not watched: that would spread to all data. */
+typedef enum { UNSEEN, GUESSED, CERTAIN } Depth;
+
+struct Reach {
+    Image *image;
+    Units *units;
+    uint8_t *roles;
+    uint8_t *depths; /* Depth */
+    GArray *atoms;
+    GArray *pending; /* uint32_t: atoms whose references have yet to be followed */
+    WatchRange range;
+
+    Watched *watched;
+    GArray *neighbours;
+    GArray *at_load; /* uint32_t */
+};
+
+/* Calls from here are made before any probe is armed, so they are followed through probed functions too. */
+static void add_early_code(const Image *image, uint64_t address, GArray *found, GHashTable *seen)
+{
+    uint32_t start = image_code_at(image, address);
+    guint next = found->len;
+    if (start != NO_ATOM && g_hash_table_add(seen, GUINT_TO_POINTER(start)))
+        g_array_append_val(found, start);
+    for (; next < found->len; next++)
+        EACH_REFERENCE(reference, image, image_atom(image, g_array_index(found, uint32_t, next)))
+    if (reference->atom != NO_ATOM && g_hash_table_add(seen, GUINT_TO_POINTER(reference->atom)))
+        g_array_append_val(found, reference->atom);
+}
+
+static GArray *find_atoms_at_load(const Image *image)
+{
+    const ElfFile *elf = image->elf;
+    GArray *found = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    EACH (const ElfRelocation, relocation, elf->relocations)
+        if (relocation->type == R_X86_64_IRELATIVE)
+            add_early_code(image, relocation->addend, found, seen);
+    EACH (const ElfSymbol, symbol, elf->dynamic_symbols)
+        if (symbol->defined &&
+            (symbol->type == STT_GNU_IFUNC || word_in(symbol->name, "malloc calloc realloc free")))
+            add_early_code(image, symbol->address, found, seen);
+
+    const GElf_Dyn *init = elf_file_dynamic(elf, DT_INIT);
+    const GElf_Dyn *fini = elf_file_dynamic(elf, DT_FINI);
+    const uint64_t entries[] = {elf->entry, init ? init->d_un.d_ptr : 0, fini ? fini->d_un.d_ptr : 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++) {
+        uint32_t index = image_code_at(image, entries[i]);
+        if (index != NO_ATOM && !image_atom(image, index)->probed)
+            g_array_append_val(found, index);
+    }
+    for (uint32_t i = 0; i < image->atoms->len; i++) {
+        const Atom *atom = image_atom(image, i);
+        if (atom_is_code(atom) ? atom->exported && !atom->probed : hash_is_module_wide(image, atom))
+            g_array_append_val(found, i);
+    }
+    return found;
+}
+
+Reach *reach_new(Image *image)
+{
+    Reach *reach = g_new0(Reach, 1);
+    reach->image = image;
+    reach->units = units_read(image->elf);
+    reach->roles = g_new0(uint8_t, image->atoms->len + 1);
+    reach->atoms = g_array_new(false, false, sizeof(uint32_t));
+    reach->depths = g_new0(uint8_t, image->atoms->len + 1);
+    reach->pending = g_array_new(false, false, sizeof(uint32_t));
+    reach->watched = g_new0(Watched, image->atoms->len + 1);
+    reach->neighbours = g_array_new(false, false, sizeof(uint32_t));
+    reach->at_load = find_atoms_at_load(image);
+    return reach;
+}
+
+void reach_free(Reach *reach)
+{
+    if (!reach)
+        return;
+    units_free(reach->units);
+    g_array_unref(reach->atoms);
+    g_array_unref(reach->neighbours);
+    g_array_unref(reach->at_load);
+    g_array_unref(reach->pending);
+    g_free(reach->depths);
+    g_free(reach->roles);
+    g_free(reach->watched);
+    g_free(reach);
+}
+
+static void note(Reach *reach, uint32_t index, ReachRole role, Depth depth)
+{
+    if (depth > reach->depths[index]) {
+        reach->depths[index] = (uint8_t)depth;
+        g_array_append_val(reach->pending, index);
+    }
+    if (!reach->roles[index])
+        g_array_append_val(reach->atoms, index);
+    reach->roles[index] = (uint8_t)MAX(reach->roles[index], role);
+}
+
+static void note_neighbours(Reach *reach, uint32_t index)
+{
+    const Image *image = reach->image;
+    Watched *watched = &reach->watched[index];
+    if (!watched->known) {
+        watched->first = reach->neighbours->len;
+        watched->range = (uint8_t)watch_neighbours(image, reach->units, index, reach->neighbours);
+        watched->count = reach->neighbours->len - watched->first;
+        watched->known = true;
+    }
+    for (uint32_t i = 0; i < watched->count; i++)
+        note(reach, g_array_index(reach->neighbours, uint32_t, watched->first + i), REACH_WATCHED, GUESSED);
+    if (watched->range <= reach->range)
+        return;
+    reach->range = watched->range;
+    for (uint32_t i = image->data_first; i < image->atoms->len; i++)
+        if (watch_covers(image, reach->range, image_atom(image, i)))
+            note(reach, i, REACH_WATCHED, GUESSED);
+}
+
+static void follow(Reach *reach, uint32_t index)
+{
+    Depth depth = reach->depths[index];
+    const Image *image = reach->image;
+    EACH_REFERENCE(reference, image, image_atom(image, index))
+    {
+        if (reference->atom == NO_ATOM || reference->report_only)
+            continue;
+        const Atom *target = image_atom(image, reference->atom);
+        if (target->kind == ATOM_IMPORT)
+            note(reach, reference->atom, REACH_IMPORTED, depth);
+        else if (hash_includes(image, reference))
+            note(reach, reference->atom, REACH_INCLUDED, depth);
+        else if (target->kind == ATOM_FUNCTION && !target->probed)
+            note(reach, reference->atom, REACH_UNPROBED, depth);
+    }
+    if (depth == CERTAIN)
+        note_neighbours(reach, index);
+}
+
+void reach_add(Reach *reach, uint32_t index, ReachRole role)
+{
+    note(reach, index, role, CERTAIN);
+    for (guint i = 0; i < reach->pending->len; i++)
+        follow(reach, g_array_index(reach->pending, uint32_t, i));
+    g_array_set_size(reach->pending, 0);
+}
+
+void reach_restart(Reach *reach)
+{
+    EACH (const uint32_t, index, reach->atoms)
+        reach->roles[*index] = reach->depths[*index] = 0;
+    g_array_set_size(reach->atoms, 0);
+    reach->range = WATCH_NEAR;
+    EACH (const uint32_t, index, reach->at_load) {
+        const Atom *atom = image_atom(reach->image, *index);
+        if (atom->kind == ATOM_IMPORT)
+            reach_add(reach, *index, REACH_IMPORTED);
+        else
+            reach_add(reach, *index, atom_is_code(atom) ? REACH_UNPROBED : REACH_INCLUDED);
+    }
+}
+
+GArray *reach_atoms(const Reach *reach)
+{
+    return reach->atoms;
+}
+
+ReachRole reach_role(const Reach *reach, uint32_t index)
+{
+    return reach->roles[index];
+}

@@ -1,0 +1,32 @@
+/* From the functions that a process entered to everything in the module that it may have depended on. */
+#ifndef CORE_IMAGE_REACH_H
+#define CORE_IMAGE_REACH_H
+
+#include "core/image/image.h"
+
+typedef enum {
+    REACH_NONE,
+    REACH_INCLUDED, /* the hash of whatever refers to it covers it */
+    REACH_IMPORTED,
+    REACH_WATCHED,
+    REACH_UNPROBED, /* code that may have run without a probe noticing */
+    REACH_ENTERED
+} ReachRole;
+
+/* A walk over one linked image, which must outlive it. It can be restarted, and remembers what it learnt. */
+typedef struct Reach Reach;
+
+Reach *reach_new(Image *image);
+void reach_free(Reach *reach);
+
+/* Starts again from what loading the module depends on. */
+void reach_restart(Reach *reach);
+
+/* Adds an atom, and whatever it leads to. */
+void reach_add(Reach *reach, uint32_t index, ReachRole role);
+
+/* The atoms (uint32_t) reached since the restart, in the order found. */
+GArray *reach_atoms(const Reach *reach);
+ReachRole reach_role(const Reach *reach, uint32_t index);
+
+#endif

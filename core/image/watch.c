@@ -1,0 +1,139 @@
+#include "core/image/watch.h"
+
+#include "core/image/x86/registers.h"
+
+enum { BEFORE = 64, AFTER_POINTER = 64, AFTER_INDEXED = 1024, LONGEST_LITERAL = 256 };
+
+typedef struct {
+    const Image *image;
+    const Units *units;
+    GArray *atoms;
+} Watch;
+
+static bool is_table(const Image *image, const Atom *atom)
+{
+    if (atom->kind == ATOM_OBJECT)
+        return true;
+    return !atom->is_text && !atom->is_jump_table &&
+           (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
+}
+
+bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
+{
+    bool is_orphan = atom->owner == NO_ATOM && !atom->exported;
+    return (range == WATCH_TABLES || (range == WATCH_ORPHANS && is_orphan)) && is_table(image, atom);
+}
+
+static void add(Watch *watch, uint32_t index)
+{
+    g_array_append_val(watch->atoms, index);
+}
+
+/* Watches the tables that overlap the span around an address in the atom `index`. */
+static void add_around(Watch *watch, uint32_t index, uint64_t address, uint64_t before, uint64_t after)
+{
+    const Image *image = watch->image;
+    for (uint32_t i = index; i-- > image->data_first &&
+                             image_atom(image, i)->start + image_atom(image, i)->size + before > address;)
+        if (before > 1 ? is_table(image, image_atom(image, i)) : image_atom(image, i)->kind == ATOM_OBJECT)
+            add(watch, i);
+    for (uint32_t i = index + 1; i < image->atoms->len && image_atom(image, i)->start <= address + after; i++)
+        if (is_table(image, image_atom(image, i)) ||
+            image_atom(image, i)->start <= address + MIN(after, AFTER_POINTER) / 8)
+            add(watch, i);
+}
+
+/* The compile unit of the code that first refers to an atom, or -1. */
+static int unit_of(const Watch *watch, const Atom *atom)
+{
+    if (!atom_is_code(atom) && atom->owner < watch->image->code_count)
+        atom = image_atom(watch->image, atom->owner);
+    return atom_is_code(atom) ? units_at(watch->units, atom->start) : -1;
+}
+
+/* A literal that holds a NUL, or a table, may go on in the pieces that the same source file refers to. */
+static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
+{
+    const Image *image = watch->image;
+    const Atom *first = image_atom(image, index);
+    uint64_t end = first->start + first->size;
+    int unit = unit_of(watch, from);
+    for (uint32_t i = index + 1; i < image->atoms->len; i++) {
+        const Atom *next = image_atom(image, i);
+        int next_unit = unit_of(watch, next);
+        bool is_far = next->start - end >= LONGEST_LITERAL && (first->is_text || next->is_text);
+        if (next->kind != ATOM_PIECE || next->is_jump_table || next->start != next[-1].start + next[-1].size ||
+            is_far || (next->reference_count && !first->reference_count) ||
+            (unit >= 0 && next_unit >= 0 && unit != next_unit))
+            break;
+        if (first->reference_count && next->start - end >= LONGEST_LITERAL / 4)
+            break;
+        add(watch, i);
+    }
+}
+
+/* Whether source code would take this very address: the start of something, or a vtable's address point. */
+static bool is_natural(const Atom *target, uint64_t address)
+{
+    if (target->kind == ATOM_OBJECT)
+        return address == target->start || g_str_has_prefix(target->symbol, "_ZT");
+    return address == target->start;
+}
+
+static bool follows_terminator(const Image *image, const Atom *piece)
+{
+    return piece[-1].kind != ATOM_PIECE || elf_file_is_zero(image->elf, piece->start - 1, piece->start);
+}
+
+static bool is_pointer(const Image *image, const Atom *from, const Reference *reference)
+{
+    if (reference->kind != REFERENCE_ADDRESS)
+        return reference->kind == REFERENCE_POINTER;
+    X86Code code = {elf_file_bytes_at(image->elf, from->start, from->size), from->start, from->size};
+    return x86_address_is_pointer(code, reference->site - reference->lead);
+}
+
+static WatchRange watch_reference(Watch *watch, const Atom *from, const Reference *reference)
+{
+    const Image *image = watch->image;
+    const Atom *target = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom);
+    if (!target || reference->atom < image->data_first) {
+        bool is_meant =
+            target && (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
+        return is_meant || is_pointer(image, from, reference) ? WATCH_NEAR : WATCH_TABLES;
+    }
+    if (target->is_jump_table)
+        return WATCH_NEAR;
+    if (target->kind == ATOM_PIECE)
+        add_rest_of_literal(watch, from, reference->atom);
+
+    bool natural = is_natural(target, reference->target);
+    if (is_pointer(image, from, reference)) {
+        /* It may point just past the object before it, or one element before the next. */
+        bool may_be_biased = !natural || (target->kind == ATOM_PIECE &&
+                                          (!target->is_text || target->size <= 8) && !is_table(image, target));
+        add_around(watch, reference->atom, reference->target, 1, may_be_biased ? AFTER_POINTER : 0);
+        return WATCH_NEAR;
+    }
+    add_around(watch, reference->atom, reference->target, BEFORE, AFTER_INDEXED);
+    if (target->kind == ATOM_PIECE)
+        natural = natural && follows_terminator(image, target) &&
+                  !elf_file_is_zero(image->elf, target->start, target->start + target->size);
+    return natural && reference->kind != REFERENCE_INDEXED ? WATCH_ORPHANS : WATCH_TABLES;
+}
+
+WatchRange watch_neighbours(const Image *image, const Units *units, uint32_t index, GArray *atoms)
+{
+    Watch watch = {image, units, atoms};
+    const Atom *from = image_atom(image, index);
+    WatchRange range = WATCH_NEAR;
+    EACH_REFERENCE(reference, image, from)
+    {
+        bool may_stray = reference->kind == REFERENCE_ADDRESS || reference->kind == REFERENCE_INDEXED ||
+                         reference->kind == REFERENCE_POINTER;
+        WatchRange wider =
+            may_stray && !reference->report_only ? watch_reference(&watch, from, reference) : WATCH_NEAR;
+        range = MAX(range, wider);
+    }
+    return range;
+}

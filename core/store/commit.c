@@ -1,0 +1,118 @@
+/* Writes what has changed in memory to the store's file. */
+#include "core/store/fact_list.h"
+#include "core/store/file.h"
+#include "core/store/store.h"
+
+/* Deletes the rows of a table whose ids are not in the set. */
+static void keep_only(StoreFile *file, const char *table, GHashTable *ids)
+{
+    g_autofree char *select_sql = g_strdup_printf("SELECT id FROM %s", table);
+    g_autofree char *delete_sql = g_strdup_printf("DELETE FROM %s WHERE id = ?", table);
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(file, select_sql);
+    g_autoptr(sqlite3_stmt) delete = store_file_prepare(file, delete_sql);
+    while (store_file_step(file, row)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (!g_hash_table_contains(ids, &id))
+            store_file_run(file, delete, "i", id);
+    }
+}
+
+static void mark_facts(const GPtrArray *list, bool *is_used)
+{
+    EACH_POINTER (const Fact, fact, list)
+        is_used[fact->id] = true;
+}
+
+static void write_runs(Store *store, bool *is_used)
+{
+    StoreFile *file = store->file;
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(file, "INSERT INTO runs (key, suite, runner, folder, configuration, doubt, time, "
+                                 "facts, is_build) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    EACH_POINTER (Run, run, store->runs) {
+        if (!run->id) {
+            g_autoptr(GBytes) packed = fact_list_pack(run->facts);
+            store_file_run(file, insert, "ttttttibi", run->key, run->suite, run->runner, run->folder,
+                           run->configuration, run->doubt, (int64_t)run->time, packed, (int64_t)run->is_build);
+            run->id = sqlite3_last_insert_rowid(file->database);
+        }
+        g_hash_table_add(ids, &run->id);
+        mark_facts(run->facts, is_used);
+    }
+    keep_only(file, "runs", ids);
+}
+
+static void write_traces(Store *store, bool *is_used)
+{
+    StoreFile *file = store->file;
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(file, "INSERT INTO traces (run, name, launch, facts) VALUES (?, ?, ?, ?)");
+    EACH_ENTRY (name, GPtrArray, traces, store->traces) {
+        for (guint i = traces->len; i--;) { /* newer ones get higher ids */
+            Trace *trace = traces->pdata[i];
+            if (!trace->id) {
+                store_file_run(file, insert, "itdb", trace->run->id, trace->name, &trace->launch,
+                               trace->packed_facts);
+                trace->id = sqlite3_last_insert_rowid(file->database);
+            }
+            g_hash_table_add(ids, &trace->id);
+            g_autoptr(GPtrArray) facts = trace_facts(store, trace);
+            mark_facts(facts, is_used);
+        }
+    }
+    keep_only(file, "traces", ids);
+}
+
+static void write_tests(Store *store)
+{
+    store_file_execute(store->file, "DELETE FROM tests");
+    g_autoptr(sqlite3_stmt) insert = store_file_prepare(
+        store->file,
+        "INSERT INTO tests (run, name, launch, failed, cause, detail, seconds) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    EACH_POINTER (const Test, test, store->tests)
+        store_file_run(store->file, insert, "itdiitr", test->run->id, test->name, &test->launch,
+                       (int64_t)test->failed, (int64_t)test->cause, test->detail, test->seconds);
+}
+
+static void write_facts(Store *store, const bool *is_used)
+{
+    StoreFile *file = store->file;
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(file, "INSERT INTO facts (id, kind, subject, name, version) VALUES (?, ?, ?, ?, ?)");
+    g_autoptr(sqlite3_stmt) delete = store_file_prepare(file, "DELETE FROM facts WHERE id = ?");
+    for (int64_t id = 1; id < facts_limit(store->facts); id++) {
+        const Fact *fact = facts_by_id(store->facts, (uint64_t)id);
+        if (fact && is_used[id] && id >= file->stored_fact_limit)
+            store_file_run(file, insert, "iittd", id, (int64_t)fact->kind, fact->subject, fact->name,
+                           &fact->version);
+        else if (fact && !is_used[id] && id < file->stored_fact_limit)
+            store_file_run(file, delete, "i", id);
+    }
+}
+
+static void write_file_digests(StoreFile *file, World *world)
+{
+    store_file_execute(file, "DELETE FROM file_digests");
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(file, "INSERT INTO file_digests (identity, digest) VALUES (?, ?)");
+    EACH_ENTRY (key, const FileDigest, known, world->file_digests)
+        if (known->used)
+            store_file_run(file, insert, "id", (int64_t)known->identity, &known->digest);
+}
+
+bool store_commit(Store *store, World *world, GError **error)
+{
+    g_autofree bool *is_used = g_new0(bool, facts_limit(store->facts));
+    write_runs(store, is_used);
+    write_traces(store, is_used);
+    write_tests(store);
+    write_facts(store, is_used);
+    write_file_digests(store->file, world);
+    store_file_commit(store->file);
+    if (!store->file->error)
+        return true;
+    g_propagate_error(error, g_error_copy(store->file->error));
+    return false;
+}

@@ -1,0 +1,12 @@
+/* Lists of facts as they are stored. */
+#ifndef CORE_STORE_FACT_LIST_H
+#define CORE_STORE_FACT_LIST_H
+
+#include "core/verify/fact.h"
+
+GBytes *fact_list_pack(const GPtrArray *list);
+
+/* A new list; NULL if the bytes are malformed or name a fact that is not there. */
+GPtrArray *fact_list_unpack(const Facts *facts, GBytes *packed);
+
+#endif

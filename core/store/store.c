@@ -1,0 +1,203 @@
+/* The store in memory, and reading it. */
+#include "core/store/store.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "core/store/fact_list.h"
+#include "core/store/file.h"
+#include "schemas/dump_format.h"
+
+enum { FACT_ID_LIMIT = 1 << 28 };
+
+static void run_free(gpointer pointer)
+{
+    Run *run = pointer;
+    char *texts[] = {run->key, run->suite, run->runner, run->folder, run->configuration, run->doubt};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_clear_pointer(&run->facts, g_ptr_array_unref);
+    g_free(run);
+}
+
+static void test_free(gpointer pointer)
+{
+    Test *test = pointer;
+    g_free(test->name);
+    g_free(test->detail);
+    g_free(test);
+}
+
+static void trace_free(gpointer pointer)
+{
+    Trace *trace = pointer;
+    g_free(trace->name);
+    g_bytes_unref(trace->packed_facts);
+    g_free(trace);
+}
+
+GPtrArray *store_traces(Store *store, const char *name)
+{
+    GPtrArray *traces = lists_at(store->traces, name);
+    g_ptr_array_set_free_func(traces, trace_free);
+    return traces;
+}
+
+GPtrArray *trace_facts(const Store *store, const Trace *trace)
+{
+    return fact_list_unpack(store->facts, trace->packed_facts);
+}
+
+static void read_facts(Store *store)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(store->file, "SELECT id, kind, subject, name, version FROM facts ORDER BY id");
+    while (store_file_step(store->file, row)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (id < facts_limit(store->facts) || id > FACT_ID_LIMIT)
+            store_file_set_damaged(store->file, "a fact has a bad id");
+        else
+            facts_restore(store->facts,
+                          (Fact){(uint32_t)id, (FactKind)sqlite3_column_int(row, 1), column_text(row, 2),
+                                 column_text(row, 3), column_digest(row, 4)});
+    }
+    store->file->stored_fact_limit = facts_limit(store->facts);
+}
+
+static GPtrArray *unpack(Store *store, GBytes *packed)
+{
+    GPtrArray *list = fact_list_unpack(store->facts, packed);
+    if (!list)
+        store_file_set_damaged(store->file, "a fact is missing");
+    return list;
+}
+
+static void read_runs(Store *store, GHashTable *by_id)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(store->file, "SELECT id, key, suite, runner, folder, configuration, doubt, time, "
+                                        "facts, is_build FROM runs ORDER BY time");
+    while (store_file_step(store->file, row)) {
+        Run *run = g_new0(Run, 1);
+        char **texts[] = {&run->key, &run->suite, &run->runner, &run->folder, &run->configuration, &run->doubt};
+        for (int i = 0; i < (int)G_N_ELEMENTS(texts); i++)
+            *texts[i] = g_strdup(column_text(row, i + 1));
+        g_autoptr(GBytes) packed = column_bytes(row, 8);
+        run->id = sqlite3_column_int64(row, 0);
+        run->time = (uint64_t)sqlite3_column_int64(row, 7);
+        run->is_build = sqlite3_column_int(row, 9);
+        run->facts = unpack(store, packed);
+        g_ptr_array_add(store->runs, run);
+        g_hash_table_insert(by_id, &run->id, run);
+    }
+}
+
+static Run *run_of(Store *store, GHashTable *by_id, sqlite3_stmt *row)
+{
+    int64_t id = sqlite3_column_int64(row, 0);
+    Run *run = g_hash_table_lookup(by_id, &id);
+    if (!run)
+        store_file_set_damaged(store->file, "a run is missing");
+    return run;
+}
+
+static void read_tests(Store *store, GHashTable *runs)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(store->file, "SELECT run, name, detail, launch, failed, cause, seconds FROM tests");
+    while (store_file_step(store->file, row)) {
+        Test *test = g_new(Test, 1);
+        *test = (Test){run_of(store, runs, row),      g_strdup(column_text(row, 1)),
+                       g_strdup(column_text(row, 2)), column_digest(row, 3),
+                       sqlite3_column_int(row, 4),    (Dump__Cause)sqlite3_column_int(row, 5),
+                       sqlite3_column_double(row, 6)};
+        g_ptr_array_add(store->tests, test);
+    }
+}
+
+static void read_traces(Store *store, GHashTable *runs)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(store->file, "SELECT run, id, name, launch, facts FROM traces ORDER BY id");
+    while (store_file_step(store->file, row)) {
+        Trace *trace = g_new(Trace, 1);
+        *trace = (Trace){sqlite3_column_int64(row, 1), run_of(store, runs, row), g_strdup(column_text(row, 2)),
+                         column_digest(row, 3), column_bytes(row, 4)};
+        g_ptr_array_insert(store_traces(store, trace->name), 0, trace);
+        GPtrArray *facts = unpack(store, trace->packed_facts);
+        g_clear_pointer(&facts, g_ptr_array_unref);
+    }
+}
+
+static void read_file_digests(Store *store, World *world)
+{
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(store->file, "SELECT identity, digest FROM file_digests");
+    while (store_file_step(store->file, row))
+        world_remember_digest(world, (uint64_t)sqlite3_column_int64(row, 0), column_digest(row, 1));
+}
+
+static Store *open_store(World *world, bool to_write, GError **error)
+{
+    g_autoptr(Store) store = g_new0(Store, 1);
+    store->facts = facts_new();
+    store->runs = g_ptr_array_new_with_free_func(run_free);
+    store->tests = g_ptr_array_new_with_free_func(test_free);
+    store->traces = lists_new();
+    store->file = store_file_open(world->project->store, to_write);
+
+    g_autoptr(GHashTable) runs = g_hash_table_new(g_int64_hash, g_int64_equal);
+    read_facts(store);
+    read_runs(store, runs);
+    read_tests(store, runs);
+    read_traces(store, runs);
+    read_file_digests(store, world);
+    if (store->file->error) {
+        g_propagate_error(error, g_steal_pointer(&store->file->error));
+        return NULL;
+    }
+    if (!to_write)
+        g_clear_pointer(&store->file, store_file_close);
+    return g_steal_pointer(&store);
+}
+
+Store *store_open(World *world, GError **error)
+{
+    return open_store(world, false, error);
+}
+
+Store *store_open_to_write(World *world, GError **error)
+{
+    const char *path = world->project->store;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *ignore_file = g_build_filename(folder, ".gitignore", NULL);
+    bool is_ours = !g_file_test(folder, G_FILE_TEST_EXISTS) || g_str_equal(path_base_name(folder), ".reckon");
+    if (g_mkdir_with_parents(folder, 0777)) {
+        fail(error, ERROR_FAILED, "cannot make the folder %s for the store: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    const char *name = path_base_name(path);
+    g_autofree char *patterns =
+        g_strdup_printf(IGNORE_FILE_HEAD "/%s\n/%s-journal\n/%s.damaged\n", name, name, name);
+    if (is_ours && !g_file_test(ignore_file, G_FILE_TEST_EXISTS))
+        g_file_set_contents(ignore_file, patterns, -1, NULL);
+    return open_store(world, true, error);
+}
+
+char *store_set_aside(const Project *project, GError **error)
+{
+    g_autofree char *aside = g_strconcat(project->store, ".damaged", NULL);
+    if (!rename(project->store, aside))
+        return g_steal_pointer(&aside);
+    fail(error, ERROR_FAILED, "cannot move the damaged store to %s: %s", aside, g_strerror(errno));
+    return NULL;
+}
+
+void store_free(Store *store)
+{
+    g_clear_pointer(&store->file, store_file_close);
+    g_hash_table_unref(store->traces);
+    g_ptr_array_unref(store->tests);
+    g_ptr_array_unref(store->runs);
+    facts_free(store->facts);
+    g_free(store);
+}

@@ -1,0 +1,144 @@
+#include "core/verify/fact.h"
+
+struct Facts {
+    GPtrArray *by_id; /* NULL where there is none */
+    GHashTable *set;  /* filled on first need: select only reads facts */
+    GStringChunk *texts;
+};
+
+static guint hash_fact(gconstpointer pointer)
+{
+    const Fact *fact = pointer;
+    return (guint)fact->version.low ^ g_direct_hash(fact->subject) * 31 ^ g_str_hash(fact->name) ^ fact->kind;
+}
+
+static gboolean equal_facts(gconstpointer left_fact, gconstpointer right_fact)
+{
+    const Fact *left = left_fact;
+    const Fact *right = right_fact;
+    return left->kind == right->kind && left->subject == right->subject &&
+           left->version.low == right->version.low && left->version.high == right->version.high &&
+           g_str_equal(left->name, right->name);
+}
+
+Facts *facts_new(void)
+{
+    Facts *facts = g_new0(Facts, 1);
+    facts->by_id = g_ptr_array_new_with_free_func(g_free);
+    facts->texts = g_string_chunk_new(1 << 16);
+    g_ptr_array_add(facts->by_id, NULL);
+    return facts;
+}
+
+void facts_free(Facts *facts)
+{
+    g_clear_pointer(&facts->set, g_hash_table_unref);
+    g_ptr_array_unref(facts->by_id);
+    g_string_chunk_free(facts->texts);
+    g_free(facts);
+}
+
+void facts_restore(Facts *facts, Fact fact)
+{
+    fact.subject = g_string_chunk_insert_const(facts->texts, fact.subject);
+    fact.name = *fact.name ? g_string_chunk_insert(facts->texts, fact.name) : "";
+    Fact *copy = g_new(Fact, 1);
+    *copy = fact;
+    g_ptr_array_set_size(facts->by_id, (gint)fact.id);
+    g_ptr_array_add(facts->by_id, copy);
+    if (facts->set)
+        g_hash_table_add(facts->set, copy);
+}
+
+const Fact *facts_get(Facts *facts, FactKind kind, const char *subject, const char *name, Digest version)
+{
+    if (!facts->set) {
+        facts->set = g_hash_table_new(hash_fact, equal_facts);
+        for (guint id = 0; id < facts->by_id->len; id++)
+            if (facts->by_id->pdata[id])
+                g_hash_table_add(facts->set, facts->by_id->pdata[id]);
+    }
+    Fact wanted = {facts->by_id->len, kind, g_string_chunk_insert_const(facts->texts, subject), name, version};
+    const Fact *known = g_hash_table_lookup(facts->set, &wanted);
+    if (!known)
+        facts_restore(facts, wanted);
+    return known ? known : facts_by_id(facts, wanted.id);
+}
+
+const Fact *facts_by_id(const Facts *facts, uint64_t id)
+{
+    return id < facts->by_id->len ? facts->by_id->pdata[id] : NULL;
+}
+
+uint32_t facts_limit(const Facts *facts)
+{
+    return facts->by_id->len;
+}
+
+static int compare_ids(gconstpointer left, gconstpointer right)
+{
+    return COMPARE((*(const Fact *const *)left)->id, (*(const Fact *const *)right)->id);
+}
+
+void facts_sort(GPtrArray *list)
+{
+    g_ptr_array_sort(list, compare_ids);
+    guint count = 0;
+    for (guint i = 0; i < list->len; i++)
+        if (!count || list->pdata[i] != list->pdata[count - 1])
+            list->pdata[count++] = list->pdata[i];
+    g_ptr_array_set_size(list, (gint)count);
+}
+
+const char *fact_rule(const Fact *fact)
+{
+    if (fact->kind == FACT_UNPROBED)
+        return "R6";
+    if (fact->kind == FACT_FINGERPRINT)
+        return "R5";
+    return fact->kind <= FACT_BINDINGS ? "R2" : "R3";
+}
+
+char *fact_describe(const Fact *fact)
+{
+    const char *subject = fact->subject;
+    switch (fact->kind) {
+    case FACT_MODULE:
+    case FACT_LOADED_BYTES:
+        return g_strdup_printf("module %s", subject);
+    case FACT_MODULE_WIDE:
+        return g_strdup_printf("start-up data of %s (constructors, libraries, thread-locals)", subject);
+    case FACT_FUNCTION:
+    case FACT_FUNCTION_WITHOUT_LINES:
+        return g_strdup_printf("function %s in %s", fact->name, subject);
+    case FACT_UNPROBED:
+        return g_strdup_printf("unprobed function %s in %s", fact->name, subject);
+    case FACT_WATCHED:
+        return g_strdup_printf("nearby data %s in %s", *fact->name == '#' ? "without a name" : fact->name,
+                               subject);
+    case FACT_EXPORT:
+        return g_strdup_printf("exported symbol %s of %s", fact->name, subject);
+    case FACT_BINDINGS:
+        return g_strdup_printf("binding of symbols among the libraries of %.*s", (int)strcspn(subject, "\n"),
+                               subject);
+    case FACT_SIZE:
+    case FACT_KIND:
+        return g_strdup_printf("path %s", subject);
+    case FACT_LINK:
+        return g_strdup_printf("link %s", subject);
+    case FACT_LISTING:
+        return g_strdup_printf("listing of %s", subject);
+    case FACT_MENTIONED:
+        return g_strdup_printf("a variable named in %s", subject);
+    case FACT_VARIABLE:
+        return g_strdup_printf("variable %s", subject);
+    case FACT_ENVIRONMENT:
+        return g_strdup("the whole environment");
+    case FACT_CPU:
+        return g_strdup("the CPU's feature set");
+    case FACT_FINGERPRINT:
+        return g_strdup("the fingerprint");
+    default:
+        return g_strdup_printf("file %s", subject);
+    }
+}

@@ -1,0 +1,88 @@
+/* A fact is one thing that a run depended on, in the version that it had then. */
+#ifndef CORE_VERIFY_FACT_H
+#define CORE_VERIFY_FACT_H
+
+#include "core/base/digest.h"
+
+/* The numbers are stored. Paths are as project_relative() gives them. */
+typedef enum {
+    /* The subject is a module of the project. */
+    FACT_MODULE = 1, /* the whole file; while it holds, so do the module's other facts */
+    FACT_LOADED_BYTES = 2,
+    FACT_MODULE_WIDE = 3,
+    FACT_FUNCTION = 4, /* this and the next four have a name */
+    FACT_FUNCTION_WITHOUT_LINES = 5,
+    FACT_UNPROBED = 6,
+    FACT_WATCHED = 7,
+    FACT_EXPORT = 8,
+
+    FACT_BINDINGS = 10, /* the subject is a process's modules, one on each line */
+
+    /* The subject is a path. */
+    FACT_CONTENT = 20,
+    FACT_SIZE = 21, /* with kind and mode */
+    FACT_KIND = 22, /* with mode, or absence */
+    FACT_LINK = 23,
+    FACT_LISTING = 24,   /* the name lists the entries that do not count, each between slashes */
+    FACT_MENTIONED = 25, /* the variables whose names occur in the file */
+
+    FACT_VARIABLE = 30, /* the subject is its name */
+    FACT_ENVIRONMENT = 31,
+    FACT_CPU = 32,
+    FACT_FINGERPRINT = 33,
+
+    /* Only runs have these. They say what the build and the runner did. */
+    FACT_SOURCE = 40,    /* a file of the source tree */
+    FACT_CONSULTED = 41, /* something outside the tests opened it or looked it up */
+    FACT_SEARCHED = 42,  /* something outside the tests listed this folder */
+    FACT_PRODUCT = 43,   /* the path `name` was made from the subject */
+    FACT_TEST_FILE = 44, /* a test's own program or script */
+    FACT_HANDOVER = 45,  /* one test wrote it and another read it; the name is their ids, on two lines */
+    FACT_FOLDER = 46     /* a folder of the project outside the root */
+} FactKind;
+
+typedef struct {
+    uint32_t id;
+    FactKind kind;
+    const char *subject, *name; /* never NULL; equal subjects are one pointer */
+    Digest version;
+} Fact;
+
+static inline bool fact_is_of_module(const Fact *fact)
+{
+    return fact->kind <= FACT_EXPORT;
+}
+
+static inline bool fact_is_of_path(const Fact *fact)
+{
+    return fact->kind >= FACT_CONTENT && fact->kind <= FACT_LISTING;
+}
+
+/* Owns facts, and holds each of them once. */
+typedef struct Facts Facts;
+
+Facts *facts_new(void);
+void facts_free(Facts *facts);
+
+/* The fact with these values; a new one gets the next id. */
+const Fact *facts_get(Facts *facts, FactKind kind, const char *subject, const char *name, Digest version);
+
+/* Adds a stored fact. Ids must come in rising order. */
+void facts_restore(Facts *facts, Fact fact);
+
+/* NULL if there is none. */
+const Fact *facts_by_id(const Facts *facts, uint64_t id);
+
+/* One more than the highest id. */
+uint32_t facts_limit(const Facts *facts);
+
+/* Sorts a list of facts by id, and leaves each in it once. */
+void facts_sort(GPtrArray *list);
+
+/* The rule that selects a test when the fact no longer holds, as "R2". */
+const char *fact_rule(const Fact *fact);
+
+/* Words for the thing, such as "function parse in build/test". The caller frees them. */
+char *fact_describe(const Fact *fact);
+
+#endif

@@ -1,0 +1,180 @@
+#include "core/verify/modules.h"
+
+#include "core/image/hash.h"
+
+enum { CODE_BUDGET = 128 << 20, MODULE_BUDGET = 512 };
+
+static void read_linkage(Module *module)
+{
+    module->exports = g_hash_table_new(g_str_hash, g_str_equal);
+    module->imports = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!module->elf)
+        return;
+    if (module->is_project)
+        elf_file_read_relocations(module->elf);
+    EACH (const ElfRelocation, relocation, module->elf->relocations)
+        if (relocation->type == R_X86_64_COPY && relocation->symbol)
+            g_hash_table_insert(module->imports, (gpointer)relocation->symbol->name,
+                                (gpointer)relocation->symbol);
+    EACH (const ElfSymbol, symbol, module->elf->dynamic_symbols) {
+        const ElfRelocation *at_symbol =
+            symbol->defined ? elf_file_relocation_at(module->elf, symbol->address) : NULL;
+        bool is_copy = at_symbol && at_symbol->type == R_X86_64_COPY;
+        if (symbol->binding != STB_LOCAL && !symbol->absolute)
+            g_hash_table_insert(symbol->defined && !is_copy ? module->exports : module->imports,
+                                (gpointer)symbol->name, (gpointer)symbol);
+    }
+}
+
+Module *modules_get(World *world, const char *subject)
+{
+    Module *module = g_hash_table_lookup(world->modules, subject);
+    if (module)
+        return module;
+    module = g_new0(Module, 1);
+    module->path = project_absolute(world->project, subject);
+    module->is_project = project_owns_module(world->project, module->path);
+    module->elf = elf_file_open(module->path, NULL);
+    read_linkage(module);
+    g_hash_table_insert(world->modules, g_strdup(subject), module);
+    return module;
+}
+
+void module_free(Module *module)
+{
+    g_clear_pointer(&module->piece_counts, g_hash_table_unref);
+    g_hash_table_unref(module->exports);
+    g_hash_table_unref(module->imports);
+    image_free(module->image);
+    elf_file_free(module->elf);
+    g_free(module->path);
+    g_free(module);
+}
+
+Image *module_image(World *world, Module *module)
+{
+    if (module->has_tried_image || !module->elf)
+        return module->image;
+    module->has_tried_image = true;
+    module->image = image_open(module->path, NULL);
+    if (module->image && !module->image->has_functions)
+        g_clear_pointer(&module->image, image_free);
+    if (module->image)
+        image_link(module->image, world->project->root);
+    return module->image;
+}
+
+bool modules_are_heavy(World *world)
+{
+    uint64_t code = 0;
+    EACH_ENTRY (subject, const Module, module, world->modules)
+        code += module->image ? module->image->text_end - module->image->text_start : 0;
+    return code > CODE_BUDGET || g_hash_table_size(world->modules) > MODULE_BUDGET;
+}
+
+void modules_trim(World *world)
+{
+    g_hash_table_remove_all(world->modules);
+}
+
+char *module_watch_name(Module *module, uint32_t index)
+{
+    const Atom *atom = image_atom(module->image, index);
+    return atom->name ? g_strdup(atom->name)
+                      : g_strdup_printf("#%016lx", hash_atom(module->image, index, HASH_EXACT).low);
+}
+
+/* Data without a name is known by its content, and its version is how often that occurs. */
+static Digest observe_piece(Module *module, const char *name)
+{
+    const Image *image = module->image;
+    if (!module->piece_counts) {
+        module->piece_counts = table_new(NULL);
+        for (uint32_t i = image->data_first; i < image->atoms->len; i++) {
+            if (image_atom(image, i)->name)
+                continue;
+            char *piece = module_watch_name(module, i);
+            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, piece));
+            g_hash_table_insert(module->piece_counts, piece, GUINT_TO_POINTER(count + 1));
+        }
+    }
+    return (Digest){GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, name)), 0};
+}
+
+static Digest observe_export(Module *module, const char *name)
+{
+    const ElfSymbol *symbol = g_hash_table_lookup(module->exports, name);
+    if (!symbol)
+        return digest_text("not exported");
+    Digest digest = digest_mix_number(digest_text(symbol->version), symbol->type);
+    uint32_t index = symbol->type == STT_TLS ? NO_ATOM : image_data_at(module->image, symbol->address);
+    return index == NO_ATOM ? digest : digest_mix(digest, hash_atom(module->image, index, HASH_EXACT));
+}
+
+/* Two inline copies of one C++ function are the same function, whichever of them wins. */
+static Digest hash_definitions(const GPtrArray *modules, const char *name, bool *is_contested)
+{
+    Digest digest = digest_text(name);
+    guint count = 0;
+    bool is_strong = false;
+    EACH_POINTER (const Module, module, modules) {
+        const ElfSymbol *symbol = g_hash_table_lookup(module->exports, name);
+        const ElfSymbol *import = g_hash_table_lookup(module->imports, name);
+        *is_contested |= import && import->binding == STB_WEAK;
+        if (!symbol)
+            continue;
+        digest = digest_mix_number(digest, module_index);
+        is_strong |= symbol->binding == STB_GLOBAL || !g_str_has_prefix(name, "_Z");
+        count++;
+    }
+    *is_contested |= count > 1 && is_strong;
+    return count ? digest : DIGEST_UNKNOWN;
+}
+
+/* The names whose meaning depends on which module defines them, and those that none does. */
+static Digest observe_bindings(World *world, const char *subjects)
+{
+    g_auto(GStrv) list = g_strsplit(subjects, "\n", -1);
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    for (char **subject = list; *subject; subject++)
+        g_ptr_array_add(modules, modules_get(world, *subject));
+
+    Digest sum = digest_text("bindings");
+    EACH_POINTER (const Module, module, modules) {
+        if (!module->is_project)
+            continue;
+        EACH_ENTRY (name, const ElfSymbol, symbol, module->exports) {
+            bool is_contested = false;
+            Digest definitions = hash_definitions(modules, name, &is_contested);
+            sum = is_contested ? digest_add(sum, definitions) : sum;
+        }
+        EACH_ENTRY (name, const ElfSymbol, symbol, module->imports) {
+            bool is_contested = false;
+            if (symbol->binding != STB_WEAK && !digest_known(hash_definitions(modules, name, &is_contested)))
+                sum = digest_add(sum, digest_text(name));
+        }
+    }
+    return sum;
+}
+
+Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name)
+{
+    if (kind == FACT_BINDINGS)
+        return observe_bindings(world, subject);
+    Module *module = modules_get(world, subject);
+    if (kind == FACT_LOADED_BYTES)
+        return module->elf ? hash_loaded_bytes(module->elf) : DIGEST_UNKNOWN;
+    Image *image = module_image(world, module);
+    if (!image)
+        return DIGEST_UNKNOWN;
+    if (kind == FACT_MODULE_WIDE)
+        return hash_module(image);
+    if (kind == FACT_EXPORT)
+        return observe_export(module, name);
+    if (kind == FACT_WATCHED && *name == '#')
+        return observe_piece(module, name);
+    uint32_t index = image_find(image, name);
+    return index == NO_ATOM
+               ? DIGEST_UNKNOWN
+               : hash_atom(image, index, kind == FACT_FUNCTION_WITHOUT_LINES ? HASH_WITHOUT_LINES : HASH_EXACT);
+}

@@ -1,0 +1,35 @@
+/* The world's ELF files: their images, their symbols, and the versions of facts about them. */
+#ifndef CORE_VERIFY_MODULES_H
+#define CORE_VERIFY_MODULES_H
+
+#include "core/image/image.h"
+#include "core/verify/world.h"
+
+typedef struct {
+    char *path; /* absolute */
+    bool is_project;
+    ElfFile *elf;        /* NULL if the file is gone, or is no module */
+    GHashTable *exports; /* a name to its ElfSymbol */
+    GHashTable *imports; /* the same; a program's copy of a library's data counts as imported */
+    Image *image;        /* see module_image() */
+    bool has_tried_image;
+    GHashTable *piece_counts;
+} Module;
+
+/* The module at a stored path. The world owns it, until modules_trim(). */
+Module *modules_get(World *world, const char *subject);
+void module_free(Module *module);
+
+/* The linked image, or NULL if the module can only be compared as a whole. */
+Image *module_image(World *world, Module *module);
+
+/* The name of the FACT_WATCHED for a data atom: its own, or one made from its content. The caller frees it. */
+char *module_watch_name(Module *module, uint32_t index);
+
+/* Whether the images take so much memory that it is time for modules_trim(), which drops every module. */
+bool modules_are_heavy(World *world);
+void modules_trim(World *world);
+
+Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name);
+
+#endif

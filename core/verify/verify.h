@@ -1,0 +1,25 @@
+/* Does a trace hold now? Each distinct fact is checked once, however many traces have it. */
+#ifndef CORE_VERIFY_VERIFY_H
+#define CORE_VERIFY_VERIFY_H
+
+#include "core/verify/world.h"
+
+typedef struct Verifier Verifier;
+
+/* The world and the facts must outlive it, and no fact may be added meanwhile. */
+Verifier *verifier_new(World *world, const Facts *facts);
+void verifier_free(Verifier *verifier);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verifier, verifier_free)
+
+bool verifier_holds(Verifier *verifier, const Fact *fact);
+
+/* Whether it does not hold because the thing is not there any more. */
+bool verifier_is_gone(Verifier *verifier, const Fact *fact);
+
+/*
+ * Appends to `stale` the facts of a trace that no longer hold. With `by_module`, or when a module is gone,
+ * its FACT_MODULE stands for all of its facts.
+ */
+void verifier_find_stale(Verifier *verifier, const GPtrArray *trace, bool by_module, GPtrArray *stale);
+
+#endif

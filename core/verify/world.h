@@ -1,0 +1,48 @@
+/*
+ * The project and the machine as they are now. Recording and selecting both take their versions from here,
+ * so they cannot disagree. Each file is looked at once: a world is a snapshot for one command.
+ */
+#ifndef CORE_VERIFY_WORLD_H
+#define CORE_VERIFY_WORLD_H
+
+#include <sys/stat.h>
+
+#include "core/base/project.h"
+#include "core/verify/fact.h"
+
+typedef struct {
+    uint64_t identity;
+    Digest digest;
+    bool used;
+} FileDigest;
+
+typedef struct {
+    Project *project;
+    GHashTable *environment;  /* a variable's name to its variable_hash(); the process's own at first */
+    GHashTable *file_digests; /* a set of FileDigest, by identity; the caller may fill and keep it */
+    GHashTable *statuses, *contents, *words, *modules;
+} World;
+
+World *world_new(Project *project);
+void world_free(World *world);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
+
+/* The version that a thing has now; DIGEST_UNKNOWN if it is gone or unreadable, where that is no version. */
+Digest world_observe(World *world, FactKind kind, const char *subject, const char *name);
+bool world_holds(World *world, const Fact *fact);
+
+/* lstat() of an absolute path; the mode is 0 if nothing is there. The world owns it. */
+const struct stat *world_status(World *world, const char *path);
+
+/* The version of a FACT_SIZE or FACT_KIND, from what a lookup saw. */
+Digest world_status_version(FactKind kind, uint32_t mode, uint64_t size);
+
+/* The set of words in a text file, by its stored path; empty for any other file. The world owns it. */
+GHashTable *world_words(World *world, const char *subject);
+
+/* False for the variables of the shell, of make and of reckon, and for those that the settings ignore. */
+bool world_variable_counts(const World *world, const char *name);
+
+void world_remember_digest(World *world, uint64_t identity, Digest digest);
+
+#endif

@@ -1,0 +1,73 @@
+/*
+ * A plan: the patches for one ELF file, written by the planner and applied by the preload.
+ *
+ * It has two parts. Hooks call the observer before system calls and at a few entries in libc; probes
+ * count function entries. Each part is stub code, linked as if it lay at the module's address 0, and
+ * the sites that jump to it. Plans are a cache: the format may change with any build.
+ */
+#ifndef SCHEMAS_PLAN_FORMAT_H
+#define SCHEMAS_PLAN_FORMAT_H
+
+#include <stdint.h>
+
+#define PLANNER_PATH "reckon/planner" /* from the folder of librec.so */
+#define PLAN_SUFFIX ".plan"
+
+enum {
+    PATCH_SIZE = 5, /* jmp rel32 */
+
+    /* A hook's stub fills one slot. recorder/preload/entry.S has the unwind rules for this layout. */
+    HOOK_SLOT_SIZE = 128,
+    HOOK_CALL_START = 48, /* instructions that run before the observer end here */
+    HOOK_CALL_END = 59,
+    HOOK_DATA = 104, /* a HookData */
+
+    /* Probe code starts with the address of the routine that retires a hot probe. */
+    PROBE_CODE_START = 16,
+    PROBE_STEP = 16,        /* what a hit adds to its counter, which turns negative after 2,048 */
+    COUNTERS_HEAD_SIZE = 24 /* the counters' mapping starts on the page after the code, with this header */
+};
+
+typedef enum {
+    HOOK_SYSTEM_CALL,
+    HOOK_LOADER_SYSTEM_CALL,
+    HOOK_CANCELLABLE_CALL, /* a call of glibc's __syscall_cancel_arch(flag, number, arguments...) */
+    HOOK_CANCELLABLE_JUMP, /* the same as a tail call */
+    HOOK_GETENV,
+    HOOK_DLSYM,
+    HOOK_DLMOPEN,
+    HOOK_ASSERTION,
+    HOOK_MODULES_CHANGED
+} HookKind;
+
+typedef struct {
+    uint64_t kind;
+    uint64_t site; /* where unwinding goes on; the preload adds the load address */
+    uint64_t observer;
+} HookData;
+
+typedef struct {
+    uint32_t site;    /* an address in the module */
+    uint32_t stub;    /* an offset in the part's code; patches are in this order */
+    uint32_t counter; /* of a probe */
+    uint8_t original[8];
+} PlanPatch;
+
+/* Offsets are from the start of the plan. A fix-up is the code offset of a rel32 into the module. */
+typedef struct {
+    uint32_t patches, patch_count;
+    uint32_t fixups, fixup_count;
+    uint32_t code, code_size;
+} PlanPart;
+
+typedef struct {
+    uint64_t checksum; /* XXH64 of all that follows */
+    uint64_t layout;   /* image_layout(): which function each counter stands for */
+    uint32_t cause;    /* the Dump__Cause if the module hides something from the hooks */
+    uint32_t counter_count;
+    uint32_t text_start, text_end; /* the executable segment */
+    uint32_t module_end;
+    PlanPart hooks, probes;
+} PlanHeader;
+
+#endif

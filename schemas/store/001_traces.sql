@@ -1,0 +1,52 @@
+-- One thing in one version: a function, a file, a variable. core/verify/fact.h lists the kinds.
+CREATE TABLE facts (
+    id      INTEGER PRIMARY KEY,
+    kind    INTEGER NOT NULL,
+    subject TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    version BLOB NOT NULL
+);
+
+-- One recorded run of a suite. A list of facts is pairs of varints: the zigzag distance from the previous
+-- id, and how many consecutive ids follow.
+CREATE TABLE runs (
+    id            INTEGER PRIMARY KEY,
+    key           TEXT NOT NULL,    -- names its dumps, so that folding them twice changes nothing
+    suite         TEXT NOT NULL,    -- the command, or the folder of a runner that can list its tests
+    runner        TEXT NOT NULL,    -- empty under plain make or a shell
+    folder        TEXT NOT NULL,
+    configuration TEXT NOT NULL,
+    time          INTEGER NOT NULL, -- nanoseconds since 1970
+    is_build      INTEGER NOT NULL, -- it started no tests, and only tells what the build makes from what
+    doubt         TEXT NOT NULL,    -- why it may have left tests out; empty if it did not
+    facts         BLOB NOT NULL     -- what steered it, then the source tree from the oldest file on
+);
+
+-- How each test of a suite did the last time that it ran.
+CREATE TABLE tests (
+    run     INTEGER NOT NULL REFERENCES runs,
+    name    TEXT NOT NULL,
+    launch  BLOB NOT NULL,
+    failed  INTEGER NOT NULL,
+    cause   INTEGER NOT NULL, -- a Cause of dump.proto if the trace was incomplete
+    detail  TEXT NOT NULL,
+    seconds REAL NOT NULL
+);
+
+-- What one complete, passing run of a test depended on.
+CREATE TABLE traces (
+    id     INTEGER PRIMARY KEY,
+    run    INTEGER NOT NULL REFERENCES runs,
+    name   TEXT NOT NULL,
+    launch BLOB NOT NULL,
+    facts  BLOB NOT NULL
+);
+
+-- Spares reading a file whose device, inode, size and times are still the same.
+CREATE TABLE file_digests (
+    identity INTEGER PRIMARY KEY,
+    digest   BLOB NOT NULL
+);
+
+-- Of every row of the tables above. SQLite alone does not notice a damaged value.
+CREATE TABLE checksum (digest BLOB NOT NULL);
