@@ -1,0 +1,89 @@
+/* What the steps that turn one recording into traces share. Private to the analyzer. */
+#ifndef ANALYZER_ANALYSIS_H
+#define ANALYZER_ANALYSIS_H
+
+#include "analyzer/writes.h"
+#include "core/build/tree.h"
+#include "core/runner/runner.h"
+#include "core/store/store.h"
+
+/* The tests that one runner ran. Those under plain make or a shell are all one suite. */
+typedef struct {
+    const Runner *runner; /* or NULL */
+    Suite place;
+    char *name;
+    char *doubt;      /* why there may be tests that it did not run, or NULL */
+    GPtrArray *facts; /* for its Run */
+    bool has_lost_dumps;
+} FoundSuite;
+
+typedef enum { VERDICT_PASSED, VERDICT_UNKNOWN, VERDICT_FAILED } Verdict; /* the worse is the greater */
+
+/* Something that a test got from outside itself: a file that another test wrote, or a server's answers. */
+typedef struct {
+    struct FoundTest *from;
+    const Fact *file; /* the file's content, if it is still there; or NULL */
+    char *path;       /* stored; NULL for a server */
+} Handover;
+
+typedef struct FoundTest {
+    char *name;
+    FoundSuite *suite; /* NULL for a server that is no test */
+    GPtrArray *tops;   /* its first processes; several if it ran more than once */
+    Digest launch;
+    Verdict verdict;
+    bool is_judged; /* by a runner that names its tests */
+
+    GPtrArray *facts;
+    Dump__Cause cause; /* the first reason why its facts are not all that it depends on */
+    char *detail;
+    GArray *handovers;
+    GHashTable *made; /* the set of paths that it made itself */
+} FoundTest;
+
+typedef struct {
+    World *world; /* with the environment that the recording started in */
+    Facts *facts;
+    const Recording *recording;
+    const Writes *writes;
+    GPtrArray *suites, *tests; /* owned; the first suite is the plain one */
+    GHashTable *observed;      /* see analysis_observe() */
+    GHashTable *tests_by_name;
+} Analysis;
+
+/* The fact about a thing as it is now. `subject` may be an absolute path under the root. */
+const Fact *analysis_observe(Analysis *analysis, FactKind kind, const char *subject, const char *name);
+
+/* Adds that fact to a test, which is incomplete if the thing is gone. */
+void analysis_add(Analysis *analysis, FoundTest *test, FactKind kind, const char *subject, const char *name);
+
+/* Takes over `place` and `name`. */
+FoundSuite *analysis_add_suite(Analysis *analysis, const Runner *runner, Suite place, char *name);
+
+/* The test of that name, made if it is new. A process, if given, is one run of it, with its descendants. */
+FoundTest *analysis_add_test(Analysis *analysis, FoundSuite *suite, const char *name, Process *top);
+
+void test_set_incomplete(const Analysis *analysis, FoundTest *test, Dump__Cause cause, const char *detail);
+void suite_set_doubt(FoundSuite *suite, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* A new list of all the test's processes. */
+GPtrArray *test_processes(const FoundTest *test);
+
+Analysis *analysis_new(World *world, Facts *facts, const Recording *recording, const Writes *writes);
+void analysis_free(Analysis *analysis);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+
+/* The steps, in order. code.h has one more, which comes after the paths. */
+void naming_find_tests(Analysis *analysis);
+void verdicts_judge(Analysis *analysis);
+void paths_add_facts(Analysis *analysis, FoundTest *test);
+void variables_add_facts(Analysis *analysis, FoundTest *test);
+void servers_find(Analysis *analysis);
+void handovers_inherit(Analysis *analysis);
+void steering_add_facts(Analysis *analysis, const Tree *tree);
+
+/* Parts that the steps call. */
+bool listed_find_tests(Analysis *analysis, Process *process);
+void variables_add_all(Analysis *analysis, FoundTest *test);
+
+#endif

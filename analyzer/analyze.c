@@ -1,0 +1,110 @@
+#include "analyzer/analyze.h"
+
+#include "analyzer/code.h"
+#include "analyzer/fold.h"
+
+static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
+{
+    g_autoptr(GPtrArray) processes = test_processes(test);
+    EACH_POINTER (const Process, process, processes) {
+        const char *detail = NULL;
+        Dump__Cause cause = process_blind_spot(process, &detail);
+        test_set_incomplete(analysis, test, cause, detail);
+    }
+    if (!analysis->recording->root || !analysis->recording->root->start)
+        test_set_incomplete(analysis, test, DUMP__CAUSE__DAMAGED_DUMP, "the runner's");
+    analysis_add(analysis, test, FACT_FINGERPRINT, "", "");
+    paths_add_facts(analysis, test);
+    code_add_facts(code, test);
+    variables_add_facts(analysis, test);
+}
+
+static void analyze_recording(World *world, Store *store, const Recording *recording, AnalyzeSummary *summary)
+{
+    g_autoptr(Writes) writes = writes_find(world, recording);
+    g_autoptr(Analysis) analysis = analysis_new(world, store->facts, recording, writes);
+    g_autoptr(Code) code = code_new(analysis);
+    naming_find_tests(analysis);
+    verdicts_judge(analysis);
+    servers_find(analysis);
+    EACH_POINTER (FoundTest, test, analysis->tests)
+        find_facts(analysis, code, test);
+    handovers_inherit(analysis);
+    EACH_POINTER (FoundTest, test, analysis->tests)
+        if (test->verdict == VERDICT_UNKNOWN)
+            test_set_incomplete(analysis, test, DUMP__CAUSE__NO_VERDICT, "");
+
+    /* A command that ran no test and wrote nothing, such as reckon itself, has nothing to tell. */
+    bool is_idle = !analysis->tests->len && analysis->suites->len == 1 && recording->processes->len == 1 &&
+                   recording->root && recording->root->start;
+    g_autoptr(Tree) tree = is_idle ? NULL : tree_read(world);
+    if (tree)
+        steering_add_facts(analysis, tree);
+    fold_analysis(store, analysis, summary);
+}
+
+static Store *open_store(World *world, AnalyzeSummary *summary, GError **error)
+{
+    /* Making the store's folder changes the folder above it, which a test may have listed. */
+    g_autofree char *folder = g_path_get_dirname(world->project->store);
+    g_autofree char *above = g_path_get_dirname(folder);
+    world_status(world, folder);
+    world_status(world, above);
+
+    g_autoptr(GError) problem = NULL;
+    Store *store = store_open_to_write(world, &problem);
+    if (store || problem->code != ERROR_DAMAGED || problem->domain != RECKON_ERROR) {
+        if (!store)
+            g_propagate_error(error, g_steal_pointer(&problem));
+        return store;
+    }
+    g_autofree char *aside = store_set_aside(world->project, error);
+    if (!aside)
+        return NULL;
+    g_ptr_array_add(summary->warnings, g_strdup_printf("%s; it is now %s, and a new one takes its place",
+                                                       problem->message, aside));
+    g_hash_table_remove_all(world->file_digests);
+    return store_open_to_write(world, error);
+}
+
+static bool is_folded(const Store *store, const Recording *recording)
+{
+    EACH_POINTER (const Run, run, store->runs)
+        if (g_str_equal(run->key, recording->key))
+            return true;
+    return false;
+}
+
+bool analyze(Project *project, const char *const *folders, bool keep, AnalyzeSummary *summary, GError **error)
+{
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+    for (const char *const *folder = folders; *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            return fail(error, ERROR_USAGE,
+                        "there is no folder %s; record first, as in: reckon record -- make test", *folder);
+    g_autoptr(World) world = world_new(project);
+    g_autoptr(Store) store = open_store(world, summary, error);
+    if (!store)
+        return false;
+    /* Only now, with the lock held: another analyze may have been at the same dumps. */
+    for (const char *const *folder = folders; *folder; folder++)
+        if (!recordings_find(*folder, recordings, error))
+            return false;
+
+    g_autoptr(GPtrArray) finished = g_ptr_array_new();
+    EACH_POINTER (Recording, recording, recordings) {
+        recording_read(recording);
+        summary->dumps += recording->dumps->len;
+        if (!is_folded(store, recording))
+            analyze_recording(world, store, recording, summary);
+        if (!keep && !(recording->root && recording->root->is_alive))
+            g_ptr_array_add(finished, recording);
+        recording_shed(recording);
+    }
+    fold_prune(store);
+    if (!store_commit(store, world, error))
+        return false;
+    EACH_POINTER (const Recording, recording, finished)
+        recording_remove_dumps(recording);
+    return true;
+}

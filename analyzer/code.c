@@ -1,0 +1,300 @@
+#include "analyzer/code.h"
+
+#include "analyzer/resolve.h"
+#include "core/image/lines.h"
+#include "core/image/reach.h"
+#include "core/image/x86/registers.h"
+#include "core/verify/modules.h"
+
+enum { ATOM_FACT_KINDS = FACT_WATCHED - FACT_FUNCTION + 1 };
+
+/* A module that is read function by function. */
+typedef struct {
+    Module *module;
+    const char *subject;
+    Reach *reach;
+    uint64_t layout;
+    const Fact **facts[ATOM_FACT_KINDS]; /* by atom, once asked for */
+    GHashTable *atoms_by_symbol;         /* its imports and exported data: an index, plus one */
+    uint32_t environment_user;           /* main(), if it uses its third argument */
+} Probed;
+
+/* Data that one module exports, and that another one of the same process knows by name. */
+typedef struct {
+    Probed *provider, *user; /* no user stands for a module whose every import counts */
+    uint32_t provided, used;
+    const char *name;
+} SharedData;
+
+struct Code {
+    Analysis *analysis;
+    GHashTable *probed;      /* by subject; NULL for a module that has no image */
+    GHashTable *shared_data; /* a process's modules, as in FACT_BINDINGS, to a GArray of SharedData */
+};
+
+/* The modules of the process at hand. */
+typedef struct {
+    GPtrArray *modules, *probed;
+    GString *subjects;
+    bool has_project_module, has_reported;
+} Loaded;
+
+static void probed_free(gpointer pointer)
+{
+    Probed *probed = pointer;
+    if (!probed)
+        return;
+    for (int i = 0; i < ATOM_FACT_KINDS; i++)
+        g_free(probed->facts[i]);
+    g_hash_table_unref(probed->atoms_by_symbol);
+    reach_free(probed->reach);
+    g_free(probed);
+}
+
+Code *code_new(Analysis *analysis)
+{
+    Code *code = g_new(Code, 1);
+    *code = (Code){analysis, table_new(probed_free), table_new((GDestroyNotify)g_array_unref)};
+    return code;
+}
+
+void code_free(Code *code)
+{
+    g_hash_table_unref(code->shared_data);
+    g_hash_table_unref(code->probed);
+    g_free(code);
+}
+
+static uint32_t find_environment_user(const Image *image)
+{
+    uint32_t index = image_find(image, "main");
+    const Atom *entry = index < image->code_count ? image_atom(image, index) : NULL;
+    if (!entry || !entry->decoded)
+        return entry ? index : NO_ATOM;
+    X86Code bytes = {elf_file_bytes_at(image->elf, entry->start, entry->size), entry->start, entry->size};
+    return x86_uses_third_argument(bytes) ? index : NO_ATOM;
+}
+
+static Probed *probed_new(Code *code, Module *module, const char *subject)
+{
+    Image *image = module_image(code->analysis->world, module);
+    if (!image)
+        return NULL;
+    Probed *probed = g_new0(Probed, 1);
+    *probed = (Probed){module,
+                       subject,
+                       reach_new(image),
+                       image_layout(image),
+                       .atoms_by_symbol = g_hash_table_new(g_str_hash, g_str_equal),
+                       .environment_user = find_environment_user(image)};
+    for (uint32_t i = image->code_count; i < image->data_first; i++)
+        g_hash_table_insert(probed->atoms_by_symbol, (gpointer)image_atom(image, i)->symbol,
+                            GUINT_TO_POINTER(i + 1));
+    EACH_ENTRY (name, const ElfSymbol, symbol, module->exports)
+        if (symbol->type != STT_TLS && image_data_at(image, symbol->address) != NO_ATOM)
+            g_hash_table_insert(probed->atoms_by_symbol, (gpointer)name,
+                                GUINT_TO_POINTER(image_data_at(image, symbol->address) + 1));
+    return probed;
+}
+
+static Probed *probed_for(Code *code, Module *module, const char *subject)
+{
+    gpointer probed = NULL;
+    if (!g_hash_table_lookup_extended(code->probed, subject, NULL, &probed)) {
+        char *key = g_strdup(subject);
+        probed = probed_new(code, module, key);
+        g_hash_table_insert(code->probed, key, probed);
+    }
+    return probed;
+}
+
+static uint32_t atom_of_symbol(const Probed *probed, const char *name)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(probed->atoms_by_symbol, name)) - 1;
+}
+
+static bool enter_functions(Probed *probed, const GArray *hits, Loaded *loaded)
+{
+    const Image *image = probed->module->image;
+    if (!g_ptr_array_find(loaded->probed, probed, NULL)) {
+        g_ptr_array_add(loaded->probed, probed);
+        reach_restart(probed->reach);
+    }
+    EACH (const uint32_t, index, hits) {
+        if (*index >= image->code_count)
+            return false;
+        reach_add(probed->reach, *index, REACH_ENTERED);
+        loaded->has_reported |= lines_is_reporter(image_atom(image, *index));
+    }
+    return true;
+}
+
+static bool imports_environment(const Module *module)
+{
+    return g_hash_table_contains(module->imports, "environ") ||
+           g_hash_table_contains(module->imports, "__environ");
+}
+
+static void add_module(Code *code, FoundTest *test, const Process *process, const Event *event, Loaded *loaded)
+{
+    Analysis *analysis = code->analysis;
+    World *world = analysis->world;
+    g_autofree char *path = event_resolve(world, event);
+    const char *subject = project_relative(world->project, path);
+    /* What the test built itself follows from what the test read to build it. */
+    bool is_own = resolve_find_above(test->made, path) &&
+                  event->changed + CLOCK_SLACK >= process_launch(test->tops->pdata[0])->time;
+    if (is_own || patterns_match(world->project->settings->ignored_paths, subject))
+        return;
+    if (file_identity(world_status(world, path)) != event->identity) {
+        test_set_incomplete(analysis, test, DUMP__CAUSE__CHANGED_INPUT, path);
+        return;
+    }
+    Module *module = modules_get(world, subject);
+    if (!g_ptr_array_find(loaded->modules, module, NULL)) {
+        g_ptr_array_add(loaded->modules, module);
+        g_string_append(g_string_append(loaded->subjects, loaded->subjects->len ? "\n" : ""), subject);
+    }
+    loaded->has_project_module |= module->is_project;
+    analysis_add(analysis, test, module->is_project ? FACT_MODULE : FACT_CONTENT, subject, "");
+    if (!module->is_project)
+        return;
+    Probed *probed = event->number ? probed_for(code, module, subject) : NULL;
+    if (!probed || probed->layout != event->detail) {
+        analysis_add(analysis, test, FACT_LOADED_BYTES, subject, "");
+        if (imports_environment(module))
+            variables_add_all(analysis, test);
+    } else if (!enter_functions(probed, g_hash_table_lookup(process->hits, GSIZE_TO_POINTER(event->number)),
+                                loaded)) {
+        test_set_incomplete(analysis, test, DUMP__CAUSE__DAMAGED_DUMP, path);
+    }
+}
+
+static void find_users(const Loaded *loaded, SharedData data, GArray *found)
+{
+    EACH_POINTER (const Module, module, loaded->modules) {
+        if (module == data.provider->module || !(g_hash_table_contains(module->imports, data.name) ||
+                                                 g_hash_table_contains(module->exports, data.name)))
+            continue;
+        data.user = NULL;
+        EACH_POINTER (Probed, other, loaded->probed)
+            data.user = other->module == module ? other : data.user;
+        data.used = data.user ? atom_of_symbol(data.user, data.name) : 0;
+        if (data.used != NO_ATOM)
+            g_array_append_val(found, data);
+    }
+}
+
+static GArray *shared_data_of(Code *code, const Loaded *loaded)
+{
+    g_autofree char *key = g_strdup_printf("%u %s", loaded->probed->len, loaded->subjects->str);
+    GArray *found = g_hash_table_lookup(code->shared_data, key);
+    if (found)
+        return found;
+    found = g_array_new(false, false, sizeof(SharedData));
+    g_hash_table_insert(code->shared_data, g_steal_pointer(&key), found);
+    EACH_POINTER (Probed, provider, loaded->probed)
+        EACH_ENTRY (name, void, unused, provider->atoms_by_symbol)
+            if (atom_of_symbol(provider, name) >= provider->module->image->data_first)
+                find_users(loaded,
+                           (SharedData){
+                               .provider = provider, .provided = atom_of_symbol(provider, name), .name = name},
+                           found);
+    return found;
+}
+
+static void add_export(Code *code, FoundTest *test, Probed *probed, const char *name)
+{
+    uint32_t index = atom_of_symbol(probed, name);
+    analysis_add(code->analysis, test, FACT_EXPORT, probed->subject, name);
+    if (index != NO_ATOM && index >= probed->module->image->data_first)
+        reach_add(probed->reach, index, REACH_INCLUDED);
+}
+
+/* Data of one module may point to data of another, so this goes on until nothing is new. */
+static void add_shared_data(Code *code, FoundTest *test, const Loaded *loaded)
+{
+    GArray *shared = shared_data_of(code, loaded);
+    g_autofree bool *is_added = g_new0(bool, shared->len + 1);
+    for (bool has_news = true; has_news;) {
+        has_news = false;
+        for (guint i = 0; i < shared->len; i++) {
+            const SharedData *data = &g_array_index(shared, SharedData, i);
+            if (is_added[i] || (data->user && !reach_role(data->user->reach, data->used)))
+                continue;
+            add_export(code, test, data->provider, data->name);
+            is_added[i] = has_news = true;
+        }
+    }
+}
+
+static void add_atom_fact(Code *code, FoundTest *test, Probed *probed, uint32_t index, FactKind kind)
+{
+    Analysis *analysis = code->analysis;
+    const Fact ***by_atom = &probed->facts[kind - FACT_FUNCTION];
+    if (!*by_atom)
+        *by_atom = g_new0(const Fact *, probed->module->image->atoms->len);
+    if (!(*by_atom)[index]) {
+        g_autofree char *name = module_watch_name(probed->module, index);
+        (*by_atom)[index] = facts_get(analysis->facts, kind, probed->subject, name,
+                                      world_observe(analysis->world, kind, probed->subject, name));
+    }
+    g_ptr_array_add(test->facts, (gpointer)(*by_atom)[index]);
+}
+
+static void add_reached(Code *code, FoundTest *test, Probed *probed, bool has_reported)
+{
+    analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject, "");
+    EACH (const uint32_t, index, reach_atoms(probed->reach)) {
+        const Atom *atom = image_atom(probed->module->image, *index);
+        ReachRole role = reach_role(probed->reach, *index);
+        if (role == REACH_ENTERED)
+            add_atom_fact(code, test, probed, *index,
+                          has_reported ? FACT_FUNCTION : FACT_FUNCTION_WITHOUT_LINES);
+        else if (role == REACH_UNPROBED || role == REACH_WATCHED)
+            add_atom_fact(code, test, probed, *index, role == REACH_WATCHED ? FACT_WATCHED : FACT_UNPROBED);
+        if (atom->asks_cpu)
+            analysis_add(code->analysis, test, FACT_CPU, "", "");
+        if (*index == probed->environment_user ||
+            (role == REACH_IMPORTED && word_in(atom->symbol, "environ _environ __environ")))
+            variables_add_all(code->analysis, test);
+    }
+}
+
+static void add_process(Code *code, FoundTest *test, const Process *process)
+{
+    g_autoptr(GPtrArray) modules = g_ptr_array_new();
+    g_autoptr(GPtrArray) probed_modules = g_ptr_array_new();
+    g_autoptr(GString) subjects = g_string_new(NULL);
+    Loaded loaded = {modules, probed_modules, subjects, false, false};
+    EACH_POINTER (const Event, event, process->events) {
+        if (event->kind == DUMP__KIND__MODULE)
+            add_module(code, test, process, event, &loaded);
+        loaded.has_reported |= event->kind == DUMP__KIND__ASSERTION;
+    }
+    if (!loaded.has_project_module)
+        return;
+    analysis_add(code->analysis, test, FACT_BINDINGS, subjects->str, "");
+    EACH_POINTER (const Event, event, process->events)
+        if (event->kind == DUMP__KIND__SYMBOL)
+            EACH_POINTER (Probed, probed, probed_modules)
+                add_export(code, test, probed, event->name);
+    add_shared_data(code, test, &loaded);
+    EACH_POINTER (Probed, probed, probed_modules)
+        add_reached(code, test, probed, loaded.has_reported);
+}
+
+void code_add_facts(Code *code, FoundTest *test)
+{
+    g_autoptr(GPtrArray) processes = test_processes(test);
+    EACH_POINTER (const Process, process, processes) {
+        add_process(code, test, process);
+        if (test->facts->len > 2 * facts_limit(code->analysis->facts))
+            facts_sort(test->facts);
+    }
+    if (modules_are_heavy(code->analysis->world)) {
+        g_hash_table_remove_all(code->shared_data);
+        g_hash_table_remove_all(code->probed);
+        modules_trim(code->analysis->world);
+    }
+}

@@ -1,0 +1,268 @@
+#include "analyzer/fold.h"
+
+#include "core/store/fact_list.h"
+
+enum { TRACES_PER_TEST = 4, RUNS_PER_SUITE = 4 };
+
+static Run *add_run(Store *store, const Analysis *analysis, const FoundSuite *suite)
+{
+    const char *folder = suite->runner ? project_relative(analysis->world->project, suite->place.folder) : "";
+    Run *run = g_new(Run, 1);
+    *run = (Run){0,
+                 g_strdup(analysis->recording->key),
+                 g_strdup(suite->name),
+                 g_strdup(suite->runner ? suite->runner->name : ""),
+                 g_strdup(folder),
+                 g_strdup(suite->place.configuration),
+                 g_strdup(suite->doubt ? suite->doubt : ""),
+                 analysis->recording->start,
+                 false,
+                 g_ptr_array_ref(suite->facts)};
+    g_ptr_array_add(store->runs, run);
+    return run;
+}
+
+static guint hash_thing(gconstpointer pointer)
+{
+    const Fact *fact = pointer;
+    return g_direct_hash(fact->subject) ^ g_str_hash(fact->name);
+}
+
+static gboolean is_same_thing(gconstpointer left_fact, gconstpointer right_fact)
+{
+    const Fact *left = left_fact;
+    const Fact *right = right_fact;
+    return left->kind == right->kind && left->subject == right->subject && g_str_equal(left->name, right->name);
+}
+
+/* Whether two lists have one thing in two versions. `things` holds the facts of the first. */
+static bool contradicts(GHashTable *things, const GPtrArray *facts)
+{
+    EACH_POINTER (const Fact, fact, facts) {
+        const Fact *other =
+            fact->kind == FACT_MODULE || fact->kind >= FACT_SOURCE ? NULL : g_hash_table_lookup(things, fact);
+        if (other && other != fact)
+            return true;
+    }
+    return false;
+}
+
+static GHashTable *things_of(const GPtrArray *facts)
+{
+    GHashTable *things = g_hash_table_new(hash_thing, is_same_thing);
+    EACH_POINTER (Fact, fact, facts)
+        g_hash_table_add(things, fact);
+    return things;
+}
+
+/* A trace that nothing in the failing run contradicts may have verified at that moment, and was wrong. */
+static void revoke_traces(Store *store, const FoundTest *test)
+{
+    g_autoptr(GHashTable) things = things_of(test->facts);
+    GPtrArray *traces = store_traces(store, test->name);
+    for (guint i = traces->len; i--;) {
+        g_autoptr(GPtrArray) facts = trace_facts(store, traces->pdata[i]);
+        if (!contradicts(things, facts))
+            g_ptr_array_remove_index(traces, i);
+    }
+}
+
+static void add_trace(Store *store, Run *run, const FoundTest *test)
+{
+    Trace *trace = g_new(Trace, 1);
+    *trace = (Trace){0, run, g_strdup(test->name), test->launch, fact_list_pack(test->facts)};
+    GPtrArray *traces = store_traces(store, test->name);
+    guint kept = 1;
+    for (guint i = 0; i < traces->len; i++) {
+        const Trace *old = traces->pdata[i];
+        bool is_repeated =
+            digest_same(old->launch, trace->launch) && g_bytes_equal(old->packed_facts, trace->packed_facts);
+        if (g_str_equal(old->run->suite, run->suite) && (is_repeated || ++kept > TRACES_PER_TEST))
+            g_ptr_array_remove_index(traces, i--);
+    }
+    g_ptr_array_insert(traces, 0, trace);
+}
+
+static double seconds_of(const FoundTest *test)
+{
+    uint64_t total = 0;
+    EACH_POINTER (const Process, top, test->tops) {
+        const GPtrArray *events = (top->successor ? top->successor : top)->events;
+        if (events->len && process_launch(top))
+            total += ((const Event *)events->pdata[events->len - 1])->time - process_launch(top)->time;
+    }
+    return (double)total / 1e9;
+}
+
+static void set_outcome(Test *row, const FoundTest *test)
+{
+    g_free(row->detail);
+    row->failed = test->verdict == VERDICT_FAILED;
+    row->cause = test->cause;
+    row->detail = g_strdup(test->detail ? test->detail : "");
+    row->seconds = seconds_of(test);
+}
+
+/* `rows` are those of its name, in every suite. */
+static void fold_test(Store *store, Run *run, const FoundTest *test, GPtrArray *rows)
+{
+    Test *own = NULL;
+    bool is_outdated = false;
+    EACH_POINTER (Test, row, rows) {
+        bool is_own = g_str_equal(row->run->suite, run->suite);
+        own = is_own ? row : own;
+        if (!is_own && !digest_same(row->launch, test->launch))
+            continue;
+        if (row->run->time > run->time)
+            is_outdated |= is_own || row->failed;
+        else
+            set_outcome(row, test);
+    }
+    if (test->verdict == VERDICT_FAILED)
+        revoke_traces(store, test);
+    if (!own) {
+        own = g_new0(Test, 1);
+        own->name = g_strdup(test->name);
+        g_ptr_array_add(store->tests, own);
+    } else if (own->run->time > run->time) {
+        return;
+    }
+    own->run = run;
+    own->launch = test->launch;
+    set_outcome(own, test);
+    if (test->verdict == VERDICT_PASSED && !test->cause && !is_outdated)
+        add_trace(store, run, test);
+}
+
+static bool has_lost_its_file(World *world, const Test *row)
+{
+    EACH_POINTER (const Fact, fact, row->run->facts) {
+        bool is_its_file =
+            (fact->kind == FACT_MODULE || fact->kind == FACT_TEST_FILE) && strstr(row->name, fact->subject);
+        g_autofree char *path = is_its_file ? project_absolute(world->project, fact->subject) : NULL;
+        if (path && !world_status(world, path)->st_mode)
+            return true;
+    }
+    return false;
+}
+
+static bool same_program(const char *left, const char *right)
+{
+    size_t length = strcspn(left, " ");
+    return length == strcspn(right, " ") && !strncmp(left, right, length);
+}
+
+/* make may also have passed over a test because a stamp file was up to date. It then looked at its program. */
+static bool is_passed_over(const Analysis *analysis, const Test *row)
+{
+    EACH_POINTER (const FoundTest, test, analysis->tests)
+        if (same_program(test->name, row->name))
+            return false;
+    g_autofree char *program = g_strndup(row->name, strcspn(row->name, " "));
+    EACH_POINTER (const Process, process, analysis->recording->processes)
+        EACH_POINTER (const Event, event, process->events)
+            if (!process->test && event->kind == DUMP__KIND__PATH && g_str_has_suffix(event->path, program))
+                return true;
+    return false;
+}
+
+/* After a run that got to its end, a test that it did not start is gone if there is a reason for that. */
+static void forget_removed_tests(Store *store, const Analysis *analysis, const Run *run)
+{
+    g_autoptr(GHashTable) steering = things_of(run->facts);
+    for (guint i = store->tests->len; i--;) {
+        const Test *row = store->tests->pdata[i];
+        if (row->run->time >= run->time)
+            continue;
+        bool is_gone = g_str_equal(row->run->suite, UNKNOWN_SUITE);
+        if (g_str_equal(row->run->suite, run->suite) && !*run->runner)
+            is_gone = has_lost_its_file(analysis->world, row) ||
+                      (contradicts(steering, row->run->facts) && !is_passed_over(analysis, row));
+        if (is_gone)
+            g_ptr_array_remove_index(store->tests, i);
+    }
+}
+
+static bool has_products(const FoundSuite *suite)
+{
+    EACH_POINTER (const Fact, fact, suite->facts)
+        if (fact->kind == FACT_PRODUCT)
+            return true;
+    return false;
+}
+
+static void count(const FoundTest *test, AnalyzeSummary *summary)
+{
+    if (test->verdict == VERDICT_FAILED)
+        summary->failed++;
+    else if (test->cause)
+        summary->incomplete++;
+    else
+        summary->traced++;
+}
+
+void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summary)
+{
+    g_autoptr(GHashTable) rows = lists_new();
+    EACH_POINTER (Test, row, store->tests)
+        g_ptr_array_add(lists_at(rows, row->name), row);
+    g_autoptr(GPtrArray) complete = g_ptr_array_new();
+    EACH_POINTER (const FoundSuite, suite, analysis->suites) {
+        bool has_tests = suite->runner;
+        EACH_POINTER (const FoundTest, test, analysis->tests)
+            has_tests |= test->suite == suite;
+        /* A command that wraps another runner counts too: its files may come to start more. */
+        bool wraps_runner =
+            analysis->suites->len > 1 && !(analysis->recording->root && analysis->recording->root->is_runner);
+        bool is_build = !has_tests && !wraps_runner && !suite->has_lost_dumps;
+        if (is_build && !has_products(suite))
+            continue;
+        Run *run = add_run(store, analysis, suite);
+        run->is_build = is_build;
+        EACH_POINTER (const FoundTest, test, analysis->tests) {
+            if (test->suite == suite) {
+                fold_test(store, run, test, lists_at(rows, test->name));
+                count(test, summary);
+            }
+        }
+        if (has_tests && !suite->doubt)
+            g_ptr_array_add(complete, run);
+        if (has_tests && suite->doubt)
+            g_ptr_array_add(summary->warnings, g_strdup_printf("the run of `%s` may have left tests out: %s",
+                                                               suite->name, suite->doubt));
+    }
+    EACH_POINTER (const Run, run, complete)
+        forget_removed_tests(store, analysis, run);
+}
+
+static int compare_newest_first(gconstpointer left, gconstpointer right)
+{
+    return COMPARE((*(const Run *const *)right)->time, (*(const Run *const *)left)->time);
+}
+
+void fold_prune(Store *store)
+{
+    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_POINTER (const Test, row, store->tests) {
+        g_hash_table_add(needed, row->run);
+        g_hash_table_add(names, row->name);
+    }
+    EACH_ENTRY (name, GPtrArray, traces, store->traces) {
+        if (!g_hash_table_contains(names, name))
+            g_ptr_array_set_size(traces, 0);
+        EACH_POINTER (const Trace, trace, traces)
+            g_hash_table_add(needed, trace->run);
+    }
+    /* Beside those: each suite's latest run, and its latest few that got to their end. */
+    g_autoptr(GHashTable) kept = lists_new();
+    g_ptr_array_sort(store->runs, compare_newest_first);
+    for (guint i = 0; i < store->runs->len; i++) {
+        Run *run = store->runs->pdata[i];
+        GPtrArray *of_suite = lists_at(kept, run->suite);
+        if (!of_suite->len || (!*run->doubt && of_suite->len <= RUNS_PER_SUITE))
+            g_ptr_array_add(of_suite, run);
+        else if (!g_hash_table_contains(needed, run))
+            g_ptr_array_remove_index(store->runs, i--);
+    }
+}

@@ -1,0 +1,14 @@
+/* Puts what an analysis found into the store, in memory. */
+#ifndef ANALYZER_FOLD_H
+#define ANALYZER_FOLD_H
+
+#include "analyzer/analysis.h"
+#include "analyzer/analyze.h"
+
+/* Older results never replace newer ones, so recordings may be folded in any order. */
+void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summary);
+
+/* Drops the runs that nothing needs any more. */
+void fold_prune(Store *store);
+
+#endif

@@ -1,0 +1,53 @@
+/* reckon. Started under the name analyze or select, it is that verb. */
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+#include "tools/reckon/verb.h"
+
+static const Verb *const verbs[] = {&verb_record,  &verb_analyze, &verb_select,
+                                    &verb_explain, &verb_status,  &verb_doctor};
+
+static const Verb *verb_named(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        if (g_str_equal(verbs[i]->name, name))
+            return verbs[i];
+    return NULL;
+}
+
+static void print_help(FILE *stream)
+{
+    fputs("usage: reckon VERB [OPTION...]\n\nRuns only the tests that a change can affect.\n\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+        fprintf(stream, "  %-8s %.*s\n", verbs[i]->name, (int)strcspn(verbs[i]->summary, "\n"),
+                verbs[i]->summary);
+    fputs("\nEvery verb has --help.\n", stream);
+}
+
+static int run(int count, char **arguments)
+{
+    const Verb *verb = count ? verb_named(path_base_name(arguments[0])) : NULL;
+    if (verb)
+        return verb->run(count, arguments);
+    verb = count > 1 ? verb_named(arguments[1]) : NULL;
+    if (verb)
+        return verb->run(count - 1, arguments + 1);
+    bool wants_help = count == 2 && word_in(arguments[1], "--help -h help");
+    if (count > 1 && !wants_help)
+        verb_say("there is no verb \"%s\"", arguments[1]);
+    print_help(wants_help ? stdout : stderr);
+    return wants_help ? EXIT_SUCCESS : EXIT_BAD_USAGE;
+}
+
+int main(int count, char **arguments)
+{
+    setlocale(LC_CTYPE, "C.UTF-8"); /* for GLib's help text; nothing else depends on the locale */
+    int status = run(count, arguments);
+    /* A list that was cut short must not pass for a complete one. */
+    if (fflush(stdout) || ferror(stdout)) {
+        verb_say("cannot write the output: %s", g_strerror(errno));
+        return status ? status : EXIT_FAILURE;
+    }
+    return status;
+}
