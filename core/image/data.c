@@ -69,7 +69,9 @@ static void find_objects(Data *data)
         if (!symbol->defined || symbol->absolute || symbol->type > STT_OBJECT || !section ||
             !section_has_objects(section))
             continue;
-        uint64_t size = MIN(symbol->size, section->start + section->size - symbol->address);
+        /* The C runtime gives this pointer no size, and every module has it. */
+        uint64_t size = g_str_equal(symbol->name, "__dso_handle") ? 8 : symbol->size;
+        size = MIN(size, section->start + section->size - symbol->address);
         Atom object = {.start = symbol->address, .size = size, .symbol = symbol->name, .file = symbol->file};
         if (size)
             g_array_append_val(found, object);
@@ -139,10 +141,13 @@ static void find_pointers(Data *data)
 {
     Image *image = data->image;
     EACH (const ElfRelocation, relocation, image->elf->relocations) {
-        if (relocation->type == R_X86_64_COPY || !holds_data(image, relocation->site))
+        if (!holds_data(image, relocation->site))
             continue;
-        Reference pointer = pointer_at(relocation->site, 8, 0);
-        imports_resolve_relocation(image, relocation, &pointer);
+        /* A copy of a library's data leads to its import, also when it is only watched. */
+        bool is_copy = relocation->type == R_X86_64_COPY;
+        Reference pointer = pointer_at(relocation->site, is_copy ? 0 : 8, is_copy ? relocation->site : 0);
+        if (!is_copy)
+            imports_resolve_relocation(image, relocation, &pointer);
         add_pointer(data, pointer);
     }
     EACH (const ElfSection, section, image->elf->sections)

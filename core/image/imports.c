@@ -78,8 +78,12 @@ void imports_resolve(Image *image, Reference *reference)
 {
     const ElfSection *section =
         reference->atom == NO_ATOM ? elf_file_section_at(image->elf, reference->target) : NULL;
-    if (!section || reference->kind == REFERENCE_INDEXED)
+    if (!section)
         return;
+    if (reference->kind == REFERENCE_INDEXED) { /* in the PLT or the GOT, it can only have strayed */
+        resolve_copy(image, reference);
+        return;
+    }
     bool is_got = g_str_has_prefix(section->name, ".got");
     uint64_t slot = section_is_plt(section) ? plt_slot(image, reference->target) : 0;
     if (is_got &&

@@ -3,6 +3,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "core/base/project.h"
+
 static const char *text_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -16,6 +18,9 @@ static void add_unit(Units *units, Dwarf_Die *die)
     const char *folder = text_attribute(die, DW_AT_comp_dir);
     g_ptr_array_add(units->paths,
                     g_path_is_absolute(folder) ? g_canonicalize_filename(name, folder) : g_strdup(name));
+
+    const char *file = path_base_name(units->paths->pdata[units->paths->len - 1]);
+    g_hash_table_insert(units->by_name, (gpointer)file, GUINT_TO_POINTER(g_hash_table_contains(units->by_name, file) ? 0 : units->paths->len));
 
     /* The assembler names a C file only if a compiler that writes no DWARF of its own told it to. */
     bool is_assembly = g_str_has_suffix(name, ".s") || g_str_has_suffix(name, ".S");
@@ -31,6 +36,7 @@ Units *units_read(const ElfFile *file)
 {
     Units *units = g_new0(Units, 1);
     units->paths = g_ptr_array_new_with_free_func(g_free);
+    units->by_name = g_hash_table_new(g_str_hash, g_str_equal);
     units->ranges = g_array_new(false, false, sizeof(UnitRange));
     Dwarf *dwarf = dwarf_begin_elf(file->handle, DWARF_C_READ, NULL);
     Dwarf_Die die;
@@ -47,9 +53,15 @@ void units_free(Units *units)
 {
     if (!units)
         return;
+    g_hash_table_unref(units->by_name);
     g_ptr_array_unref(units->paths);
     g_array_unref(units->ranges);
     g_free(units);
+}
+
+int units_named(const Units *units, const char *name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(units->by_name, name)) - 1;
 }
 
 int units_at(const Units *units, uint64_t address)

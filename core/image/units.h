@@ -11,6 +11,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *paths;    /* char *: absolute where DWARF gives the folder */
+    GHashTable *by_name; /* a base name to its unit's index plus one, or to 0 if two units have it */
     GArray *ranges;      /* UnitRange, by address */
     bool has_other_tool; /* something other than a known compiler or assembler made some of its code */
 } Units;
@@ -22,5 +23,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Units, units_free)
 
 /* The index of the unit that holds the code at `address`, or -1. */
 int units_at(const Units *units, uint64_t address);
+
+/* The index of the only unit with that base name, or -1. */
+int units_named(const Units *units, const char *name);
 
 #endif

@@ -43,11 +43,16 @@ static void add_around(Watch *watch, uint32_t index, uint64_t address, uint64_t 
             add(watch, i);
 }
 
-/* The compile unit of the code that first refers to an atom, or -1. */
+/* The compile unit of the code that first refers to an atom, directly or through data; or -1. */
 static int unit_of(const Watch *watch, const Atom *atom)
 {
-    if (!atom_is_code(atom) && atom->owner < watch->image->code_count)
+    enum { LONGEST_CHAIN = 8 };
+    for (int i = 0; i < LONGEST_CHAIN && !atom_is_code(atom) && atom->owner != NO_ATOM; i++) {
+        int unit = units_named(watch->units, atom->file);
+        if (unit >= 0)
+            return unit;
         atom = image_atom(watch->image, atom->owner);
+    }
     return atom_is_code(atom) ? units_at(watch->units, atom->start) : -1;
 }
 
@@ -98,8 +103,7 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
     const Image *image = watch->image;
     const Atom *target = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom);
     if (!target || reference->atom < image->data_first) {
-        bool is_meant =
-            target && (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
+        bool is_meant = target && reference->kind != REFERENCE_INDEXED && (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
         return is_meant || is_pointer(image, from, reference) ? WATCH_NEAR : WATCH_TABLES;
     }
     if (target->is_jump_table)

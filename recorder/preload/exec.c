@@ -60,7 +60,7 @@ static Dump__Cause check_program(const char *program)
         if (is_elf)
             return changes_id ? DUMP__CAUSE__SET_ID_PROGRAM : cause;
 
-        files_note(AT_FDCWD, path.bytes, DUMP__ACCESS__READ, NULL);
+        files_note(AT_FDCWD, path.bytes, DUMP__ACCESS__READ | DUMP__ACCESS__LOADER, NULL);
         const char *interpreter = text_after(head.text, "#!");
         if (!interpreter)
             break;
