@@ -77,6 +77,9 @@ install: all
 
 programs: all $(TEST_TOOLS)
 
+demo: all
+	@BUILD=$(abspath $(BUILD)) tools/demo
+
 test: programs
 	BUILD=$(abspath $(BUILD)) tests/run
 
@@ -89,6 +92,6 @@ lint: $(GENERATED)
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all install programs test bench lint clean
+.PHONY: all install programs demo test bench lint clean
 .DELETE_ON_ERROR:
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)
