@@ -80,8 +80,8 @@ bool analyze(Project *project, const char *const *folders, bool keep, AnalyzeSum
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
     for (const char *const *folder = folders; *folder; folder++)
         if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
-            return fail(error, ERROR_USAGE,
-                        "there is no folder %s; record first, as in: reckon record -- make test", *folder);
+            return error_set(error, ERROR_USAGE,
+                             "there is no folder %s; record first, as in: reckon record -- make test", *folder);
     g_autoptr(World) world = world_new(project);
     g_autoptr(Store) store = open_store(world, summary, error);
     if (!store)

@@ -148,6 +148,8 @@ static void add_module(Code *code, FoundTest *test, const Process *process, cons
         return;
     if (file_identity(world_status(world, path)) != event->identity) {
         test_set_incomplete(analysis, test, DUMP__CAUSE__CHANGED_INPUT, path);
+        if (project_contains(world->project, path))
+            analysis_add(analysis, test, FACT_MODULE, subject, ""); /* its sources are still accounted for */
         return;
     }
     Module *module = modules_get(world, subject);

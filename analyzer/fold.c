@@ -138,7 +138,8 @@ static bool has_lost_its_file(World *world, const Test *row)
 {
     EACH_POINTER (const Fact, fact, row->run->facts) {
         bool is_its_file =
-            (fact->kind == FACT_MODULE || fact->kind == FACT_TEST_FILE) && strstr(row->name, fact->subject);
+            (fact->kind == FACT_MODULE || fact->kind == FACT_TEST_FILE || fact->kind == FACT_ARGUMENT) &&
+            strstr(row->name, fact->subject);
         g_autofree char *path = is_its_file ? project_absolute(world->project, fact->subject) : NULL;
         if (path && !world_status(world, path)->st_mode)
             return true;

@@ -103,7 +103,7 @@ static bool find_candidate(const Analysis *analysis, Process *process, Candidate
             *candidate = (Candidate){process, i, g_steal_pointer(&path)};
             return true;
         }
-        if (path && world_status(analysis->world, path)->st_mode & S_IXUSR &&
+        if (path && !process->children->len && world_status(analysis->world, path)->st_mode & S_IXUSR &&
             !strstr(path_base_name(path), ".so"))
             return true;
     }

@@ -11,7 +11,7 @@ bool recordings_find(const char *folder, GPtrArray *recordings, GError **error)
     g_autoptr(GError) problem = NULL;
     g_autoptr(GDir) entries = g_dir_open(folder, 0, &problem);
     if (!entries)
-        return fail(error, ERROR_USAGE, "cannot read the dumps: %s", problem->message);
+        return error_set(error, ERROR_USAGE, "cannot read the dumps: %s", problem->message);
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (const char *name = NULL; (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);

@@ -182,12 +182,18 @@ static void add_to_tree(Analysis *analysis, GArray *entries, FactKind kind, cons
     g_array_append_val(entries, entry);
 }
 
-static void add_test_files(Analysis *analysis, FoundSuite *suite, GHashTable *modules)
+static void add_test_files(Analysis *analysis, const Tree *tree, FoundSuite *suite, GHashTable *modules)
 {
     Project *project = analysis->world->project;
     EACH_POINTER (const FoundTest, test, analysis->tests) {
         if (test->suite != suite)
             continue;
+        g_auto(GStrv) words = g_strsplit_set(test->name, " <'\"", -1);
+        for (char **word = words; *word; word++) {
+            g_autofree char *path = project_absolute(project, *word);
+            if (g_hash_table_contains(tree->files, path))
+                add_note(analysis, suite->facts, FACT_ARGUMENT, path, "");
+        }
         EACH_POINTER (const Fact, fact, test->facts) {
             if (fact->kind == FACT_MODULE)
                 g_hash_table_add(modules, project_absolute(project, fact->subject));
@@ -203,7 +209,7 @@ void steering_add_facts(Analysis *analysis, const Tree *tree)
     add_plain_facts(analysis, tree, ((FoundSuite *)analysis->suites->pdata[0])->facts);
     EACH_POINTER (FoundSuite, suite, analysis->suites) {
         g_autoptr(GHashTable) modules = table_new(NULL);
-        add_test_files(analysis, suite, modules);
+        add_test_files(analysis, tree, suite, modules);
         for (guint i = 1; i < project->folders->len; i++)
             add_note(analysis, suite->facts, FACT_FOLDER, project->folders->pdata[i], "");
         facts_sort(suite->facts);

@@ -120,6 +120,14 @@ static bool hides_children(Dump__Cause cause)
            cause != DUMP__CAUSE__GO_PROGRAM;
 }
 
+static const char *first_failure(const Process *shell)
+{
+    EACH_POINTER (const Process, child, shell->children)
+        if (child->status)
+            return process_name(child);
+    return "";
+}
+
 static void check_runner_process(const Analysis *analysis, FoundSuite *suite, const Process *process,
                                  GHashTable *explained)
 {
@@ -140,8 +148,9 @@ static void check_runner_process(const Analysis *analysis, FoundSuite *suite, co
             suite_set_doubt(suite, "%s stopped early%s%s", name, left ? ", before " : "",
                             left ? project_relative(analysis->world->project, left) : "");
     } else if (g_hash_table_contains(explained, process)) {
-        if (process->status == STATUS_UNKNOWN || (shell_is_interpreter(process_executable_name(process)) &&
-                                                  shell_may_stop_early(arguments_of(process))))
+        if (process->status == STATUS_UNKNOWN ||
+            (shell_is_interpreter(process_executable_name(process)) &&
+             shell_may_stop_early(arguments_of(process), first_failure(process))))
             suite_set_doubt(suite, "%s may have stopped at a failing test", name);
     } else if (is_line && (!process->parent || process->parent->status)) {
         suite_set_doubt(suite, "%s failed or did not finish", name);

@@ -50,8 +50,8 @@ bool change_list_read(const Project *project, const char *file, GHashTable *path
         return false;
     size_t first = strlen(text->str);
     if (first <= 1 && text->len >= 6 && !text->str[first + 2] && !text->str[first + 4])
-        return fail(error, ERROR_USAGE, "%s seems to be UTF-16 without a byte order mark; save it as UTF-8",
-                    file);
+        return error_set(error, ERROR_USAGE,
+                         "%s seems to be UTF-16 without a byte order mark; save it as UTF-8", file);
     if (first < text->len) {
         add_terminated(project, text->str, text->len, paths);
         return true;
@@ -72,9 +72,9 @@ bool change_list_since(const Project *project, const char *base, GHashTable *pat
     const char *const compare[] = {"git", "diff", "--name-only", "--no-renames", "-z", commit, "--", NULL};
     g_autoptr(GBytes) list = *base == '-' ? NULL : command_output(project->root, compare, NULL);
     if (!list)
-        return fail(error, ERROR_USAGE,
-                    "git cannot compare %s with \"%s\"; name a commit that has been fetched", project->root,
-                    base);
+        return error_set(error, ERROR_USAGE,
+                         "git cannot compare %s with \"%s\"; name a commit that has been fetched",
+                         project->root, base);
     add_terminated(project, g_bytes_get_data(list, NULL), g_bytes_get_size(list), paths);
     return true;
 }

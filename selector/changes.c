@@ -17,7 +17,7 @@ struct Changes {
 typedef struct {
     const Run *run;
     GHashTable *tree; /* to the file's fact */
-    GHashTable *consulted, *searched, *test_files, *steering;
+    GHashTable *consulted, *searched, *test_files, *arguments, *steering;
 } Recorded;
 
 static void run_changes_free(gpointer pointer)
@@ -53,8 +53,8 @@ void changes_free(Changes *changes)
 
 static void recorded_clear(Recorded *recorded)
 {
-    GHashTable *tables[] = {recorded->tree, recorded->consulted, recorded->searched, recorded->test_files,
-                            recorded->steering};
+    GHashTable *tables[] = {recorded->tree,       recorded->consulted, recorded->searched,
+                            recorded->test_files, recorded->arguments, recorded->steering};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
 }
@@ -62,8 +62,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorded, recorded_clear)
 
 static Recorded recorded_read(const Run *run)
 {
-    Recorded recorded = {
-        run, table_new(NULL), table_new(NULL), table_new(NULL), table_new(NULL), table_new(NULL)};
+    Recorded recorded = {run,
+                         table_new(NULL),
+                         table_new(NULL),
+                         table_new(NULL),
+                         table_new(NULL),
+                         table_new(NULL),
+                         table_new(NULL)};
     EACH_POINTER (const Fact, fact, run->facts) {
         if (fact->kind == FACT_SOURCE)
             g_hash_table_insert(recorded.tree, g_strdup(fact->subject), (gpointer)fact);
@@ -73,6 +78,8 @@ static Recorded recorded_read(const Run *run)
             set_add(recorded.searched, fact->subject);
         else if (fact->kind == FACT_TEST_FILE || fact->kind == FACT_MODULE)
             set_add(recorded.test_files, fact->subject);
+        else if (fact->kind == FACT_ARGUMENT)
+            set_add(recorded.arguments, fact->subject);
         else if (fact->kind == FACT_CONTENT)
             set_add(recorded.steering, fact->subject);
     }
@@ -115,10 +122,9 @@ static bool tests_use_its_like(Changes *changes, const Recorded *recorded, const
                                const char *stored)
 {
     bool is_root = g_str_equal(folder, ".");
-    EACH_ENTRY (file, void, unused, recorded->test_files)
+    EACH_ENTRY (file, void, unused, recorded->arguments)
         if (is_alike(file, stored) &&
-            (is_root ? !strchr(file, '/') && !strchr(stored, '/') : path_inside(folder, file) != NULL) &&
-            g_hash_table_contains(recorded->tree, file))
+            (is_root ? !strchr(file, '/') && !strchr(stored, '/') : path_inside(folder, file) != NULL))
             return true;
     EACH_ENTRY (name, const GPtrArray, traces, changes->store->traces) {
         g_autoptr(GPtrArray) facts =
@@ -182,7 +188,8 @@ static char *file_doubt(Changes *changes, const Recorded *recorded, const char *
         !g_hash_table_contains(recorded->test_files, stored) &&
         !g_hash_table_contains(changes->tree->ignored, path) &&
         !build_state_generates_from(changes->build, path) &&
-        build_state_feeds_tests(changes->build, path) < (tree_is_unit(path) ? FEEDS_SURELY : FEEDS_PERHAPS))
+        build_state_feeds_tests(changes->build, path) <
+            (tree_is_unit(path) && !path_has_extension(path, ".rs") ? FEEDS_SURELY : FEEDS_PERHAPS))
         return g_strdup_printf("%s has changed, and the build uses it in a way that was not recorded", stored);
     if (!g_hash_table_contains(recorded->tree, stored))
         return new_file_doubt(changes, recorded, path, stored);

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool fail(GError **error, ErrorCode code, const char *format, ...)
+bool error_set(GError **error, ErrorCode code, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -110,7 +110,7 @@ GBytes *command_output(const char *folder, const char *const *arguments, GError 
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (status || !was_read) {
         g_autofree char *command = g_strjoinv(" ", (char **)arguments);
-        fail(error, ERROR_FAILED, "`%s` failed in %s", command, folder);
+        error_set(error, ERROR_FAILED, "`%s` failed in %s", command, folder);
         return NULL;
     }
     return g_string_free_to_bytes(g_steal_pointer(&text));

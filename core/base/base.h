@@ -49,7 +49,7 @@ static inline bool table_walk_next(TableWalk *walk)
 typedef enum { ERROR_FAILED, ERROR_USAGE, ERROR_MISSING, ERROR_DAMAGED, ERROR_NEWER } ErrorCode;
 
 /* Sets `error` and returns false. */
-bool fail(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* A table that owns its string keys and, given `free_value`, its values. */
 GHashTable *table_new(GDestroyNotify free_value);

@@ -77,7 +77,7 @@ Project *project_open(const char *root, const char *store, const char *config, G
     project->folders = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(project->folders, g_strdup(project->root));
     if (!g_file_test(project->root, G_FILE_TEST_IS_DIR)) {
-        fail(error, ERROR_USAGE, "the root %s is not a folder; check --root and REC_ROOT", project->root);
+        error_set(error, ERROR_USAGE, "the root %s is not a folder; check --root and REC_ROOT", project->root);
         return NULL;
     }
 

@@ -109,13 +109,13 @@ static bool parse(Settings *settings, const char *path, GError **error)
     if (!text)
         return false;
     if (strlen(text->str) != text->len)
-        return fail(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
+        return error_set(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
     ini_max_line = LONGEST_LINE;
     Parser parser = {settings, NULL};
     int line = ini_parse_string(text->str, take_entry, &parser);
     g_autofree char *problem = parser.problem;
-    return !line || fail(error, ERROR_USAGE, "%s:%d: %s", path, line,
-                         problem ? problem : "expected [section] or key = value");
+    return !line || error_set(error, ERROR_USAGE, "%s:%d: %s", path, line,
+                              problem ? problem : "expected [section] or key = value");
 }
 
 Settings *settings_read(const char *path, GError **error)

@@ -17,7 +17,7 @@ static GString *without_mark(GString *text, const char *path, GError **error)
     g_string_free(text, true);
     if (converted)
         return g_string_new_len(converted, (gssize)size);
-    fail(error, ERROR_USAGE, "%s starts like UTF-16 but is not; save it as UTF-8", path);
+    error_set(error, ERROR_USAGE, "%s starts like UTF-16 but is not; save it as UTF-8", path);
     return NULL;
 }
 
@@ -31,8 +31,8 @@ GString *text_file_read(const char *path, GError **error)
         close(file);
     if (was_read)
         return without_mark(g_steal_pointer(&text), path, error);
-    fail(error, ERROR_USAGE, "cannot read %s: %s", path,
-         cause == EFBIG ? "it is over the limit of 64 MB" : g_strerror(cause));
+    error_set(error, ERROR_USAGE, "cannot read %s: %s", path,
+              cause == EFBIG ? "it is over the limit of 64 MB" : g_strerror(cause));
     return NULL;
 }
 

@@ -192,8 +192,8 @@ static bool is_case_of(const Image *image, const Atom *function, uint64_t target
     if (target == function->start + function->size)
         return true;
     uint32_t index = image_marked(image, target, TEXT_INSTRUCTION) ? image_code_at(image, target) : NO_ATOM;
-    return index != NO_ATOM &&
-           (image_atom(image, index) == function || image_atom(image, index)->kind == ATOM_FRAGMENT);
+    return index != NO_ATOM && (image_atom(image, index)->start == function->start ||
+                                image_atom(image, index)->kind == ATOM_FRAGMENT);
 }
 
 static bool is_other_data(const Data *data, uint64_t target, uint64_t table, uint64_t limit)

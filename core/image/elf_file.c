@@ -123,7 +123,7 @@ ElfFile *elf_file_open(const char *path, GError **error)
 {
     int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (descriptor < 0) {
-        fail(error, ERROR_MISSING, "cannot open %s: %s", path, g_strerror(errno));
+        error_set(error, ERROR_MISSING, "cannot open %s: %s", path, g_strerror(errno));
         return NULL;
     }
     g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
@@ -143,7 +143,7 @@ ElfFile *elf_file_open(const char *path, GError **error)
     GElf_Ehdr header;
     if (!file->bytes || !gelf_getehdr(file->handle, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
         header.e_machine != EM_X86_64 || (header.e_type != ET_EXEC && header.e_type != ET_DYN)) {
-        fail(error, ERROR_DAMAGED, "%s is not an x86-64 program or library", path);
+        error_set(error, ERROR_DAMAGED, "%s is not an x86-64 program or library", path);
         return NULL;
     }
     file->entry = header.e_entry;

@@ -139,4 +139,6 @@ void functions_find(Image *image)
         if (section->flags & SHF_EXECINSTR && section->bytes && !section_is_plt(section))
             divide_section(image, section, starts);
     image->code_count = image->data_first = image->atoms->len;
+    EACH (const Atom, atom, image->atoms)
+        image->has_rust |= atom->symbol && strstr(atom->symbol, "4core9panicking");
 }

@@ -66,7 +66,7 @@ static uint64_t size_with_terminator(const Image *image, const Atom *piece, cons
     const ElfFile *elf = image->elf;
     uint64_t limit = piece->start + piece->size;
     const Atom *last = image_atom(image, image->atoms->len - 1);
-    enum { LONGEST_RUN = 4096 }; /* pieces; Rust's strings have no terminator */
+    enum { LONGEST_RUN = 4096 }; /* pieces */
     for (const Atom *next = piece + 1;
          next <= last && next - piece < LONGEST_RUN && next->kind == ATOM_PIECE && next->start == limit;
          next++) {
@@ -86,7 +86,8 @@ static uint64_t size_with_terminator(const Image *image, const Atom *piece, cons
     uint64_t half = 0;
     while (piece->start % 2 == 0 && piece->start + half + 2 <= limit && bytes[half] >= ' ' && !bytes[half + 1])
         half += 2;
-    uint64_t narrow = strnlen((const char *)bytes, limit - piece->start);
+    /* Rust's strings would run on into whatever the linker put next. There, the rest is watched. */
+    uint64_t narrow = image->has_rust ? 0 : strnlen((const char *)bytes, limit - piece->start);
     return MAX(piece->size,
                half > 2 && piece->start + half + 2 <= limit && !x86_field(bytes + half, 2) ? half : narrow);
 }

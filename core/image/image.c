@@ -38,7 +38,7 @@ Image *image_open(const char *path, GError **error)
     image->unwind = unwind_read(elf);
     find_text(image);
     if (image->text_end > TEXT_LIMIT) {
-        fail(error, ERROR_FAILED, "%s has code above the limit of 2 GB", path);
+        error_set(error, ERROR_FAILED, "%s has code above the limit of 2 GB", path);
         image_free(image);
         return NULL;
     }

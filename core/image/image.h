@@ -42,6 +42,7 @@ typedef struct {
     bool adds_offsets : 1; /* it adds 32-bit table entries to the table's address */
     bool is_text : 1;      /* a piece that is one C string */
     bool is_jump_table : 1;
+    bool is_location : 1; /* a Rust source position */
     bool keeps_zeros : 1; /* a piece that lies between two labels has no padding to trim */
 } Atom;
 
@@ -77,6 +78,7 @@ typedef struct {
     uint64_t text_start, text_end;
     uint8_t *text_marks; /* TEXT_ bits for each byte of code */
     bool hides_system_calls;
+    bool has_rust;      /* whose strings have no terminator */
     bool has_functions; /* false if it can only be compared as a whole */
 
     char *root;

@@ -25,10 +25,9 @@ bool lines_is_reporter(const Atom *atom)
     return line_argument(atom) != NO_REPORTER;
 }
 
-static bool is_rust_location(const Image *image, const Reference *reference)
+static bool is_rust_location(const Image *image, const Atom *data)
 {
-    const Atom *data = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom);
-    if (!data || data->kind != ATOM_PIECE || data->size != LOCATION_SIZE || data->reference_count != 1)
+    if (data->kind != ATOM_PIECE || data->size != LOCATION_SIZE || data->reference_count != 1)
         return false;
     const uint8_t *fields = elf_file_bytes_at(image->elf, data->start, LOCATION_SIZE);
     uint64_t path = g_array_index(image->references, Reference, data->first_reference).target;
@@ -57,7 +56,8 @@ static void find_line(Image *image, const Atom *function, const Reference *call,
             continue;
         const Reference *first = &g_array_index(image->references, Reference, function->first_reference);
         for (Reference *taken = (Reference *)call; taken-- > first && taken->site > at;)
-            taken->report_only |= taken->site - taken->lead == at && is_rust_location(image, taken);
+            taken->report_only |= taken->site - taken->lead == at && taken->atom != NO_ATOM &&
+                                  image_atom(image, taken->atom)->is_location;
     }
 }
 
@@ -66,6 +66,9 @@ void lines_find(Image *image)
     g_autofree int8_t *arguments = g_new(int8_t, image->data_first + 1);
     for (uint32_t i = 0; i < image->data_first; i++)
         arguments[i] = (int8_t)line_argument(image_atom(image, i));
+
+    for (uint32_t i = image->data_first; i < image->atoms->len; i++)
+        image_atom(image, i)->is_location = is_rust_location(image, image_atom(image, i));
 
     g_autoptr(GArray) merged = g_array_new(false, false, sizeof(Reference));
     for (uint32_t i = 0; i < image->code_count; i++) {

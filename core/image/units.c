@@ -20,7 +20,8 @@ static void add_unit(Units *units, Dwarf_Die *die)
                     g_path_is_absolute(folder) ? g_canonicalize_filename(name, folder) : g_strdup(name));
 
     const char *file = path_base_name(units->paths->pdata[units->paths->len - 1]);
-    g_hash_table_insert(units->by_name, (gpointer)file, GUINT_TO_POINTER(g_hash_table_contains(units->by_name, file) ? 0 : units->paths->len));
+    g_hash_table_insert(units->by_name, (gpointer)file,
+                        GUINT_TO_POINTER(g_hash_table_contains(units->by_name, file) ? 0 : units->paths->len));
 
     /* The assembler names a C file only if a compiler that writes no DWARF of its own told it to. */
     bool is_assembly = g_str_has_suffix(name, ".s") || g_str_has_suffix(name, ".S");

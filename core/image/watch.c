@@ -14,7 +14,7 @@ static bool is_table(const Image *image, const Atom *atom)
 {
     if (atom->kind == ATOM_OBJECT)
         return true;
-    return !atom->is_text && !atom->is_jump_table &&
+    return !atom->is_text && !atom->is_jump_table && !atom->is_location &&
            (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
 }
 
@@ -67,13 +67,27 @@ static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
         const Atom *next = image_atom(image, i);
         int next_unit = unit_of(watch, next);
         bool is_far = next->start - end >= LONGEST_LITERAL && (first->is_text || next->is_text);
-        if (next->kind != ATOM_PIECE || next->is_jump_table || next->start != next[-1].start + next[-1].size ||
-            is_far || (next->reference_count && !first->reference_count) ||
+        if (next->kind != ATOM_PIECE || next->is_jump_table || next->is_location ||
+            next->start != next[-1].start + next[-1].size || is_far ||
+            (next->reference_count && !first->reference_count) ||
             (unit >= 0 && next_unit >= 0 && unit != next_unit))
             break;
         if (first->reference_count && next->start - end >= LONGEST_LITERAL / 4)
             break;
         add(watch, i);
+    }
+}
+
+/* A C string among Rust's, which the hash does not follow to its terminator. */
+static void add_rest_of_string(Watch *watch, uint32_t index)
+{
+    const Image *image = watch->image;
+    for (; index + 1 < image->atoms->len && image_atom(image, index + 1)->kind == ATOM_PIECE;
+         add(watch, ++index)) {
+        const Atom *piece = image_atom(image, index);
+        const uint8_t *bytes = elf_file_bytes_at(image->elf, piece->start, piece->size);
+        if (!bytes || piece->reference_count || memchr(bytes, 0, piece->size))
+            break;
     }
 }
 
@@ -103,13 +117,16 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
     const Image *image = watch->image;
     const Atom *target = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom);
     if (!target || reference->atom < image->data_first) {
-        bool is_meant = target && reference->kind != REFERENCE_INDEXED && (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
+        bool is_meant = target && reference->kind != REFERENCE_INDEXED &&
+                        (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
         return is_meant || is_pointer(image, from, reference) ? WATCH_NEAR : WATCH_TABLES;
     }
-    if (target->is_jump_table)
+    if (target->is_jump_table || target->is_location)
         return WATCH_NEAR;
     if (target->kind == ATOM_PIECE)
         add_rest_of_literal(watch, from, reference->atom);
+    if (target->kind == ATOM_PIECE && image->has_rust)
+        add_rest_of_string(watch, reference->atom);
 
     bool natural = is_natural(target, reference->target);
     if (is_pointer(image, from, reference)) {

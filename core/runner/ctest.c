@@ -160,11 +160,11 @@ static bool list(Project *project, const Suite *suite, GPtrArray *tests, GError 
     g_autofree char *home = sources ? path_resolve(sources, suite->folder) : NULL;
     g_autofree char *top_file = g_build_filename(suite->folder, "CTestTestfile.cmake", NULL);
     if (!g_file_test(top_file, G_FILE_TEST_IS_REGULAR))
-        return fail(error, ERROR_MISSING, "there is no %s; configure the build first", top_file);
+        return error_set(error, ERROR_MISSING, "there is no %s; configure the build first", top_file);
     if (!project_contains(project, suite->folder) && !(home && project_contains(project, home)))
-        return fail(error, ERROR_FAILED,
-                    "%s is no build of this project; if it is, add it to build_folders in reckon.ini",
-                    suite->folder);
+        return error_set(error, ERROR_FAILED,
+                         "%s is no build of this project; if it is, add it to build_folders in reckon.ini",
+                         suite->folder);
     project_add_folder(project, suite->folder);
     if (home)
         project_add_folder(project, home);
@@ -176,8 +176,8 @@ static bool list(Project *project, const Suite *suite, GPtrArray *tests, GError 
     json_error_t problem;
     g_autoptr(json_t) document = json_loads(text, 0, &problem);
     if (!json_is_array(json_object_get(document, "tests")))
-        return fail(error, ERROR_FAILED, "cannot read ctest's list of the tests in %s: %s", suite->folder,
-                    document ? "it has no tests" : problem.text);
+        return error_set(error, ERROR_FAILED, "cannot read ctest's list of the tests in %s: %s", suite->folder,
+                         document ? "it has no tests" : problem.text);
     read_tests(project, suite, json_object_get(document, "tests"), tests);
     return true;
 }

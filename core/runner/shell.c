@@ -30,11 +30,14 @@ const char *shell_commands(const char *const *arguments)
     return NULL;
 }
 
-bool shell_may_stop_early(const char *const *arguments)
+bool shell_may_stop_early(const char *const *arguments, const char *failed)
 {
     const char *commands = shell_commands(arguments);
-    if (!commands || g_regex_match_simple("&&|\\b(exit|break|set|if|while|until|return|source)\\b", commands,
-                                          G_REGEX_RAW, 0))
+    if (!commands ||
+        g_regex_match_simple("\\b(exit|break|set|if|while|until|return|source)\\b", commands, G_REGEX_RAW, 0))
+        return true;
+    const char *mention = strstr(commands, failed);
+    if (strstr(mention ? mention : commands, "&&"))
         return true;
     for (const char *const *argument = arguments + 1; *argument != commands; argument++)
         if (has_option(*argument, 'e') && strpbrk(commands, ";\n"))

@@ -12,8 +12,8 @@ bool shell_is_interpreter(const char *name);
 /* The commands that a shell was given with -c, or NULL. */
 const char *shell_commands(const char *const *arguments);
 
-/* Whether a failure may keep a shell with these arguments from its later commands. */
-bool shell_may_stop_early(const char *const *arguments);
+/* Whether the failure of a program may have kept a shell with these arguments from later commands. */
+bool shell_may_stop_early(const char *const *arguments, const char *failed);
 
 /* Appends a word, quoted if a shell would need that. */
 void shell_append_word(GString *text, const char *word);

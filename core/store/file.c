@@ -9,7 +9,7 @@ enum { APPLICATION_ID = 0x52434b4e /* RCKN */, WAIT_MILLISECONDS = 10 * 60 * 100
 void store_file_set_damaged(StoreFile *file, const char *how)
 {
     if (!file->error)
-        fail(&file->error, ERROR_DAMAGED, "the store %s is damaged (%s)", file->path, how);
+        error_set(&file->error, ERROR_DAMAGED, "the store %s is damaged (%s)", file->path, how);
 }
 
 static void check(StoreFile *file, int result)
@@ -21,7 +21,7 @@ static void check(StoreFile *file, int result)
         result == SQLITE_CONSTRAINT)
         store_file_set_damaged(file, message);
     else
-        fail(&file->error, ERROR_FAILED, "cannot use the store %s: %s", file->path, message);
+        error_set(&file->error, ERROR_FAILED, "cannot use the store %s: %s", file->path, message);
 }
 
 void store_file_execute(StoreFile *file, const char *sql)
@@ -154,14 +154,14 @@ static void check_and_migrate(StoreFile *file, bool to_write)
     if (file->error)
         return;
     if (is_empty && !to_write)
-        fail(&file->error, ERROR_MISSING, "the store %s is empty", file->path);
+        error_set(&file->error, ERROR_MISSING, "the store %s is empty", file->path);
     else if (!is_empty && !is_ours)
-        fail(&file->error, ERROR_FAILED, "%s is a database of another program; check --store and REC_STORE",
-             file->path);
+        error_set(&file->error, ERROR_FAILED,
+                  "%s is a database of another program; check --store and REC_STORE", file->path);
     else if (version > latest)
-        fail(&file->error, ERROR_NEWER,
-             "the store %s has format %ld, and this reckon knows only up to %ld; upgrade reckon", file->path,
-             version, latest);
+        error_set(&file->error, ERROR_NEWER,
+                  "the store %s has format %ld, and this reckon knows only up to %ld; upgrade reckon",
+                  file->path, version, latest);
     else if (!is_empty && version < 1)
         store_file_set_damaged(file, "it has no format number");
     else if (!is_empty)
@@ -181,7 +181,7 @@ StoreFile *store_file_open(const char *path, bool to_write)
     StoreFile *file = g_new0(StoreFile, 1);
     file->path = g_strdup(path);
     if (!to_write && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        fail(&file->error, ERROR_MISSING, "there is no store at %s", path);
+        error_set(&file->error, ERROR_MISSING, "there is no store at %s", path);
         return file;
     }
     /* A reader also asks for write access: it may have to roll back what a killed writer left. */

@@ -172,7 +172,8 @@ Store *store_open_to_write(World *world, GError **error)
     g_autofree char *ignore_file = g_build_filename(folder, ".gitignore", NULL);
     bool is_ours = !g_file_test(folder, G_FILE_TEST_EXISTS) || g_str_equal(path_base_name(folder), ".reckon");
     if (g_mkdir_with_parents(folder, 0777)) {
-        fail(error, ERROR_FAILED, "cannot make the folder %s for the store: %s", folder, g_strerror(errno));
+        error_set(error, ERROR_FAILED, "cannot make the folder %s for the store: %s", folder,
+                  g_strerror(errno));
         return NULL;
     }
     const char *name = path_base_name(path);
@@ -188,7 +189,7 @@ char *store_set_aside(const Project *project, GError **error)
     g_autofree char *aside = g_strconcat(project->store, ".damaged", NULL);
     if (!rename(project->store, aside))
         return g_steal_pointer(&aside);
-    fail(error, ERROR_FAILED, "cannot move the damaged store to %s: %s", aside, g_strerror(errno));
+    error_set(error, ERROR_FAILED, "cannot move the damaged store to %s: %s", aside, g_strerror(errno));
     return NULL;
 }
 

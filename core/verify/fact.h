@@ -36,9 +36,10 @@ typedef enum {
     FACT_CONSULTED = 41, /* something outside the tests opened it or looked it up */
     FACT_SEARCHED = 42,  /* something outside the tests listed this folder */
     FACT_PRODUCT = 43,   /* the path `name` was made from the subject */
-    FACT_TEST_FILE = 44, /* a test's own program or script */
+    FACT_TEST_FILE = 44, /* a test reads it, and is named after it */
     FACT_HANDOVER = 45,  /* one test wrote it and another read it; the name is their ids, on two lines */
-    FACT_FOLDER = 46     /* a folder of the project outside the root */
+    FACT_FOLDER = 46,    /* a folder of the project outside the root */
+    FACT_ARGUMENT = 47   /* a test's command line names it */
 } FactKind;
 
 typedef struct {

@@ -95,11 +95,11 @@ static bool provide(const char *module, const char *root, const char *plan, GErr
         return false;
     if (identity != identity_of(module)) {
         unlink(shared);
-        return fail(error, ERROR_FAILED, "%s changed while it was being read", module);
+        return error_set(error, ERROR_FAILED, "%s changed while it was being read", module);
     }
     bool linked = (!link(shared, temporary) || !rename(shared, temporary)) && !rename(temporary, plan);
     if (!linked)
-        fail(error, ERROR_FAILED, "cannot write %s: %s", plan, g_strerror(errno));
+        error_set(error, ERROR_FAILED, "cannot write %s: %s", plan, g_strerror(errno));
     unlink(temporary);
     return linked;
 }

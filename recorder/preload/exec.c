@@ -128,12 +128,10 @@ static long count_strings(char *const *list)
         if ((!count || (uintptr_t)&list[count] % PAGE < sizeof *list) &&
             !system_can_read(&list[count], sizeof *list))
             return -1;
-        uintptr_t start = (uintptr_t)list[count];
-        if (!start)
+        if (!list[count])
             return count;
-        if (start / PAGE != checked_page && !system_can_read_text(list[count]))
+        if (!system_can_read_more_text(list[count], &checked_page))
             return -1;
-        checked_page = (start + strlen(list[count])) / PAGE;
     }
 }
 

@@ -69,12 +69,19 @@ bool system_can_read(const void *start, size_t size)
     return end >= (uintptr_t)start;
 }
 
-bool system_can_read_text(const char *text)
+bool system_can_read_more_text(const char *text, uintptr_t *readable_page)
 {
     for (const char *at = text;; at++) {
-        if ((at == text || (uintptr_t)at % PAGE == 0) && !can_read_page((uintptr_t)at))
+        uintptr_t page = (uintptr_t)at / PAGE + 1;
+        if (page != *readable_page && !can_read_page((uintptr_t)at))
             return false;
+        *readable_page = page;
         if (!*at)
             return true;
     }
+}
+
+bool system_can_read_text(const char *text)
+{
+    return system_can_read_more_text(text, &(uintptr_t){0});
 }

@@ -83,7 +83,7 @@ record() {
 # selects [ID...]: select names exactly these tests, and exits 0.
 selects() {
     same "$(reckon select 2>"$SCRATCH/summary" || cat "$SCRATCH/summary")" "$(printf '%s\n' "$@")" ||
-        { reckon select --json >&2 && false; }
+        { reckon select --json | jq -c ".selected[]" >&2 && false; }
 }
 
 # because ID RULE TEXT: the test is selected by that rule, for a reason that holds the text.

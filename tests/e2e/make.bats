@@ -86,7 +86,7 @@ knows() {
     runs_everything 'make stopped early'
     record make -sk check
     runs_everything 'before out/ok'
-    recipe 'for t in bad ok; do out/$$t || exit 1; done'
+    recipe 'for t in 1 2; do out/ok && out/bad $$t || exit 1; done'
     record make -sk check
     runs_everything 'may have stopped'
 }

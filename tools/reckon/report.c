@@ -22,9 +22,9 @@ Selection *report_select(const Verb *verb, int *count, char ***arguments, int op
     g_autoptr(GHashTable) changed = table_new(NULL);
     g_autoptr(GError) error = NULL;
     if (granularity && !word_in(granularity, "function module"))
-        fail(&error, ERROR_USAGE, "--granularity is \"%s\"; it takes function or module", granularity);
+        error_set(&error, ERROR_USAGE, "--granularity is \"%s\"; it takes function or module", granularity);
     else if (list && base)
-        fail(&error, ERROR_USAGE, "give --changed or --base, not both");
+        error_set(&error, ERROR_USAGE, "give --changed or --base, not both");
     else if (list)
         change_list_read(project, list, changed, &error);
     else if (base)
