@@ -12,7 +12,8 @@ LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARI
 # The preload runs inside other programs, at any instruction, before libc is ready. It takes no flags
 # from outside, since a sanitizer or a stack protector would need a library.
 PRELOAD_FLAGS = -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
-                -fcf-protection=none -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -DNDEBUG -DXXH_VECTOR=0
+                -fcf-protection=none -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -D__NO_INLINE__ \
+                -DNDEBUG -DXXH_VECTOR=0
 PRELOAD_LINK  = -shared -nostdlib -Wl,-z,initfirst,-z,now,-z,defs,--version-script=recorder/preload/exports.map
 
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)

@@ -33,13 +33,23 @@ void hashes_free(ImageHashes *hashes)
     g_free(hashes);
 }
 
+/* At a fixed address, the end of one double and the start of the next can look like an unaligned pointer. */
+static bool loads_a_pointer(const Image *image, const Reference *load)
+{
+    const Atom *piece = image_atom(image, load->atom);
+    EACH_REFERENCE (pointer, image, piece)
+        if (!image->elf->fixed_address || pointer->site % 8 == 0 || pointer->site == load->target || load->access_size > 8)
+            return true;
+    return false;
+}
+
 /* A load from unnamed constants depends on the bytes that it reads, and on nothing around them. */
 static const uint8_t *loaded_constant(const Image *image, const Reference *reference)
 {
     if (reference->kind != REFERENCE_ACCESS || reference->atom == NO_ATOM)
         return NULL;
     const Atom *target = image_atom(image, reference->atom);
-    bool is_constant = target->kind == ATOM_PIECE && !target->writable && !target->reference_count;
+    bool is_constant = target->kind == ATOM_PIECE && !target->writable && !loads_a_pointer(image, reference);
     return is_constant ? elf_file_bytes_at(image->elf, reference->target, reference->access_size) : NULL;
 }
 

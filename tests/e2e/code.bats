@@ -225,20 +225,20 @@ check_build() {
 @test "Rust: a function, a table and a moved panic" {
     command -v rustc >/dev/null || skip 'needs rustc'
     put lib/main.rs 'static STEPS: [u32; 3] = [3, 5, 8];' \
-        '#[inline(never)] fn step(i: usize) -> bool { STEPS[i] == 5 }' \
-        '#[inline(never)] fn double(i: usize) -> bool { i * 2 == 2 }' \
+        '#[inline(never)] fn step(i: usize) -> bool { std::hint::black_box(&STEPS)[i] == 5 }' \
+        '#[inline(never)] fn double(i: usize) -> bool { std::hint::black_box(i * 2) == 2 }' \
         'fn main() { let n = std::hint::black_box(1); assert!(if std::env::args().count() > 1 { step(n) } else { double(n) }); }'
     put Makefile 'all: out/main' $'test: all\n\tout/main step\n\tout/main' $'out/main: lib/main.rs\n\trustc -O -g $< --out-dir out'
     record
     sed -i '1s/^/\n/' lib/main.rs
     make -s
     selects
-    edit lib/main.rs '5, 8' '6, 8'
-    make -s
-    selects 'out/main step'
     edit lib/main.rs 'i * 2' 'i * 3'
     make -s
-    selects out/main 'out/main step'
+    selects out/main
+    edit lib/main.rs '5, 8' '6, 8'
+    make -s
+    because 'out/main step' R2 step
 }
 
 @test "another checkout verifies, although its path is in the code" {

@@ -13,7 +13,8 @@ strace_agrees() {
     awk '
         /^[0-9]+ +execve\(/ && !/ = -1/ { loading[$1] = 1 }
         /^[0-9]+ +arch_prctl\(ARCH_SET_FS/ { loading[$1] = 0 }
-        /resumed>|getcwd\(/ || (loading[$1] && !/execve\(/) { next }
+        /resumed>|getcwd\(|\/proc\/[0-9]/ || (loading[$1] && !/execve\(/) { next }
+        /symlink\(/ { sub(/"[^"]*"/, "") }
         /getdents64\(/ { sub(/^[^<]*</, ""); sub(/>.*/, ""); print; next }
         match($0, /"[^"]*"/) && RLENGTH > 2 {
             path = substr($0, RSTART + 1, RLENGTH - 2)
