@@ -37,9 +37,10 @@ void hashes_free(ImageHashes *hashes)
 static bool loads_a_pointer(const Image *image, const Reference *load)
 {
     const Atom *piece = image_atom(image, load->atom);
-    EACH_REFERENCE (pointer, image, piece)
-        if (!image->elf->fixed_address || pointer->site % 8 == 0 || pointer->site == load->target || load->access_size > 8)
-            return true;
+    EACH_REFERENCE(pointer, image, piece)
+    if (!image->elf->fixed_address || pointer->site % 8 == 0 || pointer->site == load->target ||
+        load->access_size > 8)
+        return true;
     return false;
 }
 

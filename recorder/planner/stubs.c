@@ -59,7 +59,8 @@ static void emit_moved_instruction(Stubs *stubs, const X86Instruction *instructi
     if (x86_is_call(instruction))
         emit_push(stubs, next);
     if (instruction->kind == X86_BRANCH) {
-        EMIT(stubs, 0x0f, 0x80 | (instruction->opcode & 0xf));
+        uint8_t condition = instruction->opcode & 0xf;
+        EMIT(stubs, 0x0f, (uint8_t)(0x80 | condition));
         emit_module_distance(stubs, x86_target(instruction, code, address));
         return;
     }

@@ -82,7 +82,7 @@ static unsigned read_vector_prefix(const uint8_t *code, X86Instruction *instruct
     bool is_short = code[0] == 0xc5;
     bool is_evex = code[0] == 0x62;
     uint8_t details = code[is_short ? 1 : 2];
-    instruction->map = is_short ? 1 : code[1] & (is_evex ? 7 : 31);
+    instruction->map = (uint8_t)(is_short ? 1 : code[1] & (is_evex ? 7 : 31));
     instruction->prefix = prefixes[details & 3];
     instruction->rex = is_short ? 0 : (uint8_t)((details & 0x80 ? REX_W : 0) | (~code[1] >> 5 & 7));
     instruction->vector_size = (uint8_t)(16 << (is_evex ? code[3] >> 5 & 3 : details >> 2 & 1));
