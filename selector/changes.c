@@ -141,12 +141,16 @@ static bool tests_use_its_like(Changes *changes, const Recorded *recorded, const
 static char *searched_folder_of(const Recorded *recorded, const char *stored)
 {
     g_autofree char *folder = g_path_get_dirname(stored);
-    if (g_hash_table_contains(recorded->searched, folder))
-        return g_steal_pointer(&folder);
-    EACH_ENTRY (file, void, unused, recorded->tree)
-        if (path_inside(folder, file))
+    while (!g_hash_table_contains(recorded->searched, folder)) {
+        EACH_ENTRY (file, void, unused, recorded->tree)
+            if (path_inside(folder, file))
+                return NULL;
+        if (word_in(folder, ". /"))
             return NULL;
-    return word_in(folder, ". /") ? NULL : searched_folder_of(recorded, folder);
+        g_autofree char *inner = folder;
+        folder = g_path_get_dirname(inner);
+    }
+    return g_steal_pointer(&folder);
 }
 
 static char *new_file_doubt(Changes *changes, const Recorded *recorded, const char *path, const char *stored)

@@ -80,7 +80,7 @@ static void check_files(const Rules *rules, const Trace *trace, const GPtrArray 
 static void check_launch(const Rules *rules, const Upcoming *test, const Trace *trace, Decision *decision)
 {
     bool is_same = digest_same(trace->launch, test->launch);
-    if (test->is_listed) {
+    if (test->is_listed || !test->last) {
         if (!is_same)
             decision_add(decision, "R3", "its command or its properties have changed");
         return;

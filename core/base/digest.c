@@ -9,7 +9,7 @@
 
 Digest digest_bytes(const void *bytes, size_t size)
 {
-    XXH128_hash_t hash = XXH3_128bits(bytes, size);
+    XXH128_hash_t hash = XXH3_128bits(bytes ? bytes : "", bytes ? size : 0);
     return (Digest){hash.low64, hash.high64};
 }
 

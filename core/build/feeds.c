@@ -219,7 +219,7 @@ static bool may_feed(Feeds *feeds, const Origin *origin, const char *path)
            (g_hash_table_contains(origin->included, COMPUTED_INCLUDE) || !is_ever_included(feeds, name));
 }
 
-Feeding feeds_module(Feeds *feeds, const char *path, const char *module)
+static Feeding feeds_as_itself(Feeds *feeds, const char *path, const char *module)
 {
     GHashTable *products = g_hash_table_lookup(feeds->products, path);
     if (!products) {
@@ -228,13 +228,6 @@ Feeding feeds_module(Feeds *feeds, const char *path, const char *module)
     }
     if (g_hash_table_contains(products, module))
         return FEEDS_SURELY;
-    /* A new header may come before one of the same name on the search path. */
-    const GPtrArray *namesakes = lists_at(feeds->by_name, path_base_name(path));
-    if (!g_hash_table_size(products) && tree_is_source(path) && !tree_is_unit(path))
-        EACH_POINTER (const char, namesake, namesakes)
-            if (g_hash_table_contains(feeds->graph->products, namesake) &&
-                feeds_module(feeds, namesake, module))
-                return FEEDS_PERHAPS;
     if (g_hash_table_contains(feeds->graph->described, module))
         return FEEDS_NOT;
 
@@ -244,4 +237,17 @@ Feeding feeds_module(Feeds *feeds, const char *path, const char *module)
         g_hash_table_contains(origin->included, path_base_name(path)) || shares_an_object(feeds, origin, path))
         return FEEDS_SURELY;
     return may_feed(feeds, origin, path) ? FEEDS_PERHAPS : FEEDS_NOT;
+}
+
+Feeding feeds_module(Feeds *feeds, const char *path, const char *module)
+{
+    Feeding feeding = feeds_as_itself(feeds, path, module);
+    if (feeding || !tree_is_source(path) || tree_is_unit(path) ||
+        g_hash_table_contains(feeds->graph->products, path))
+        return feeding;
+    /* A new header may come before one of the same name on the search path. */
+    EACH_POINTER (const char, namesake, lists_at(feeds->by_name, path_base_name(path)))
+        if (feeds_as_itself(feeds, namesake, module))
+            return FEEDS_PERHAPS;
+    return FEEDS_NOT;
 }

@@ -192,27 +192,28 @@ static bool is_case_of(const Image *image, const Atom *function, uint64_t target
     if (target == function->start + function->size)
         return true;
     uint32_t index = image_marked(image, target, TEXT_INSTRUCTION) ? image_code_at(image, target) : NO_ATOM;
-    return index != NO_ATOM && (image_atom(image, index)->start == function->start ||
-                                image_atom(image, index)->kind == ATOM_FRAGMENT);
+    return index != NO_ATOM &&
+           (image_atom(image, index) == function || image_atom(image, index)->kind == ATOM_FRAGMENT);
 }
 
 static bool is_other_data(const Data *data, uint64_t target, uint64_t table, uint64_t limit)
 {
     const ElfSection *section = elf_file_section_at(data->image->elf, target);
-    return section && !section_is_derived(section) && (target < table || target >= limit);
+    return section && !section_is_derived(section) && section->bytes && (target < table || target >= limit);
 }
 
 /* Jump tables, and clang's tables of strings, hold offsets from their own start and have no relocations. */
-static void find_offset_table(Data *data, GArray *known_cuts, const Atom *function, uint64_t table)
+static void find_offset_table(Data *data, GArray *known_cuts, uint32_t index, uint64_t table)
 {
     const Image *image = data->image;
+    Atom *function = image_atom(image, index);
     const ElfSection *section = elf_file_section_at(image->elf, table);
     if (!section || section->flags & SHF_WRITE || section_is_derived(section) || table % 4)
         return;
     uint64_t limit = table_limit(data, known_cuts, section, table);
     bool is_jump_table = is_case_of(image, function, table_entry_target(image, table, table));
     const Atom *object = object_at(data, table);
-    if (!is_jump_table && (!function->adds_offsets || (object && !strstr(object->symbol, "reltable"))))
+    if (!is_jump_table && (object ? !strstr(object->symbol, "reltable") : !function->adds_offsets))
         return;
 
     uint64_t end = table;
@@ -220,6 +221,8 @@ static void find_offset_table(Data *data, GArray *known_cuts, const Atom *functi
         uint64_t target = table_entry_target(image, table, end);
         if (is_jump_table ? !is_case_of(image, function, target) : !is_other_data(data, target, table, limit))
             break;
+        /* If these are plain numbers after all, two that lead into the same zeros would hash alike. */
+        function->opaque |= !is_jump_table && !object && elf_file_is_zero(image->elf, target - 1, target + 1);
     }
     for (uint64_t site = table; site < end; site += 4)
         add_pointer(data, pointer_at(site, 4, table_entry_target(image, table, site)));
@@ -234,14 +237,13 @@ static void find_offset_tables(Data *data)
     g_autoptr(GArray) known_cuts = g_array_copy(data->cuts);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < image->code_count; i++) {
-        Atom function = *image_atom(image, i);
-        EACH_REFERENCE(reference, image, &function)
+        EACH_REFERENCE(reference, image, image_atom(image, i))
         {
             guint before = data->pointers->len;
             if (reference->kind != REFERENCE_ADDRESS || reference->atom != NO_ATOM ||
                 g_hash_table_contains(seen, GSIZE_TO_POINTER(reference->target)))
                 continue;
-            find_offset_table(data, known_cuts, &function, reference->target);
+            find_offset_table(data, known_cuts, i, reference->target);
             if (data->pointers->len > before)
                 g_hash_table_add(seen, GSIZE_TO_POINTER(reference->target));
         }
@@ -281,7 +283,7 @@ static void add_pieces(Data *data, const ElfSection *section, uint64_t start, ui
                        g_array_index(cuts, Cut, next - 1).is_label;
     for (; start < end; next++) {
         const Cut *cut = next < cuts->len ? &g_array_index(cuts, Cut, next) : &(Cut){.address = UINT64_MAX};
-        uint64_t following = next + 1 < cuts->len ? MIN(cut[1].address, end) : end;
+        uint64_t following = next + 1 < cuts->len ? MIN(g_array_index(cuts, Cut, next + 1).address, end) : end;
         /* A load that leaves bytes unread behind it reads from the middle of something larger. */
         if (cut->address < end && cut->read_end &&
             !elf_file_is_zero(data->image->elf, cut->read_end, following))

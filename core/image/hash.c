@@ -1,6 +1,7 @@
 #include "core/image/hash.h"
 
 #include "core/image/stages.h"
+#include "core/image/strings.h"
 
 typedef struct {
     Digest own, whole;
@@ -65,49 +66,13 @@ bool hash_includes(const Image *image, const Reference *reference)
     return target->kind != ATOM_IMPORT;
 }
 
-static bool is_wide_character(const uint8_t *bytes)
+/* The linker lets a string share the tail of a longer one, which then runs on through the next pieces. */
+static uint64_t size_with_terminator(const Image *image, const Atom *piece)
 {
-    int64_t value = bytes ? x86_field(bytes, 4) : -1;
-    return (value >= ' ' && value < 0x110000) || (value >= '\t' && value <= '\r');
-}
-
-/* The linker lets a string share the tail of a longer one, which then runs on through the next piece. */
-static uint64_t size_with_terminator(const Image *image, const Atom *piece, const uint8_t *bytes)
-{
-    const ElfFile *elf = image->elf;
-    uint64_t limit = piece->start + piece->size;
-    const Atom *last = image_atom(image, image->atoms->len - 1);
-    enum { LONGEST_RUN = 4096 }; /* pieces */
-    for (const Atom *next = piece + 1;
-         next <= last && next - piece < LONGEST_RUN && next->kind == ATOM_PIECE && next->start == limit;
-         next++) {
-        limit += next->size;
-        const uint8_t *tail = elf_file_bytes_at(elf, limit - 4, 4);
-        if (tail && !x86_field(tail, 4))
-            break;
-    }
-    if (!elf_file_bytes_at(elf, piece->start, limit - piece->start))
-        return piece->size;
-
-    uint64_t wide = 0;
-    while (piece->start % 4 == 0 && piece->start + wide + 4 <= limit && is_wide_character(bytes + wide))
-        wide += 4;
-    if (wide >= piece->size && piece->start + wide + 4 <= limit && !x86_field(bytes + wide, 4))
-        return wide;
-    uint64_t half = 0;
-    while (piece->start % 2 == 0 && piece->start + half + 2 <= limit && bytes[half] >= ' ' && !bytes[half + 1])
-        half += 2;
-    /* Rust's strings would run on into whatever the linker put next. There, the rest is watched. */
-    uint64_t narrow = image->has_rust ? 0 : strnlen((const char *)bytes, limit - piece->start);
-    return MAX(piece->size,
-               half > 2 && piece->start + half + 2 <= limit && !x86_field(bytes + half, 2) ? half : narrow);
-}
-
-static bool runs_on(const Atom *piece, const uint8_t *bytes)
-{
-    bool ends_in_wide_zero = piece->size >= 4 && !x86_field(bytes + piece->size - 4, 4);
-    bool is_narrow_string = piece->size > 2 && bytes[0] && bytes[1] && bytes[2] && !bytes[piece->size - 1];
-    return !piece->writable && !piece->reference_count && !ends_in_wide_zero && !is_narrow_string;
+    /* Where the guess is too weak, the rest is watched instead: see watch.c. */
+    unsigned width = strings_open_width(image, piece);
+    bool is_sure = width == 1 ? !image->has_rust : piece->size > width;
+    return width && is_sure ? strings_end(image, piece, width) - piece->start : piece->size;
 }
 
 static Digest hash_bytes(const Image *image, const Atom *atom)
@@ -116,8 +81,7 @@ static Digest hash_bytes(const Image *image, const Atom *atom)
     if (!original)
         return digest_mix_number(DIGEST_UNKNOWN, atom->kind == ATOM_PIECE ? 0 : atom->size);
     bool is_piece = atom->kind == ATOM_PIECE;
-    uint64_t size =
-        is_piece && runs_on(atom, original) ? size_with_terminator(image, atom, original) : atom->size;
+    uint64_t size = is_piece ? size_with_terminator(image, atom) : atom->size;
 
     GByteArray *copy = image->hashes->bytes;
     if (atom->reference_count) {

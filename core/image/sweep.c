@@ -7,6 +7,7 @@ typedef struct {
     Atom *atom;
     bool is_certain; /* a symbol or an unwind entry says that it is code */
     uint64_t lowest_address, highest_address;
+    uint64_t last_offset_load;
     guint next_unwind;
     GArray *landing_pads, *types;
 } Sweep;
@@ -83,6 +84,19 @@ static void note_immediate(Sweep *sweep, const X86Instruction *instruction, cons
     }
 }
 
+/* movslq (table,index),%reg, and soon after it a 64-bit add. */
+static void note_offset_sum(Sweep *sweep, const X86Instruction *instruction, uint64_t address)
+{
+    enum { SOON = 48, REX_W = 8 };
+    if (instruction->map || !(instruction->rex & REX_W))
+        return;
+    if (instruction->opcode == 0x63 && instruction->modrm >> 6 != 3)
+        sweep->last_offset_load = address;
+    bool adds = instruction->opcode == 0x01 || instruction->opcode == 0x03 ||
+                (instruction->kind == X86_ADDRESS && instruction->sib);
+    sweep->atom->adds_offsets |= adds && address - sweep->last_offset_load < SOON;
+}
+
 static void note_instruction(Sweep *sweep, const X86Instruction *instruction, const uint8_t *code,
                              uint64_t address)
 {
@@ -93,8 +107,7 @@ static void note_instruction(Sweep *sweep, const X86Instruction *instruction, co
     if (instruction->immediate_size)
         note_immediate(sweep, instruction, code, address);
 
-    bool is_scaled_movslq = !instruction->map && instruction->opcode == 0x63 && instruction->sib >> 6 == 2;
-    sweep->atom->adds_offsets |= is_scaled_movslq;
+    note_offset_sum(sweep, instruction, address);
     sweep->atom->asks_cpu |= instruction->kind == X86_CPUID;
     if (instruction->kind == X86_SYSTEM_CALL && sweep->is_certain)
         g_array_append_val(image->system_calls, address);

@@ -1,5 +1,6 @@
 #include "core/image/watch.h"
 
+#include "core/image/strings.h"
 #include "core/image/x86/registers.h"
 
 enum { BEFORE = 64, AFTER_POINTER = 64, AFTER_INDEXED = 1024, LONGEST_LITERAL = 256 };
@@ -78,17 +79,15 @@ static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
     }
 }
 
-/* A C string among Rust's, which the hash does not follow to its terminator. */
+/* One character may be a whole narrow string or the start of a wide one, and Rust's have no terminator. */
 static void add_rest_of_string(Watch *watch, uint32_t index)
 {
     const Image *image = watch->image;
-    for (; index + 1 < image->atoms->len && image_atom(image, index + 1)->kind == ATOM_PIECE;
-         add(watch, ++index)) {
-        const Atom *piece = image_atom(image, index);
-        const uint8_t *bytes = elf_file_bytes_at(image->elf, piece->start, piece->size);
-        if (!bytes || piece->reference_count || memchr(bytes, 0, piece->size))
-            break;
-    }
+    const Atom *piece = image_atom(image, index);
+    unsigned width = strings_open_width(image, piece);
+    uint64_t end = width ? strings_end(image, piece, width) : 0;
+    while (++index < image->atoms->len && image_atom(image, index)->start < end)
+        add(watch, index);
 }
 
 /* Whether source code would take this very address: the start of something, or a vtable's address point. */
@@ -123,10 +122,10 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
     }
     if (target->is_jump_table || target->is_location)
         return WATCH_NEAR;
-    if (target->kind == ATOM_PIECE)
+    if (target->kind == ATOM_PIECE) {
         add_rest_of_literal(watch, from, reference->atom);
-    if (target->kind == ATOM_PIECE && image->has_rust)
         add_rest_of_string(watch, reference->atom);
+    }
 
     bool natural = is_natural(target, reference->target);
     if (is_pointer(image, from, reference)) {

@@ -3,7 +3,6 @@
 #include <cpuid.h>
 #include <unistd.h>
 
-#include "core/base/text_file.h"
 #include "core/verify/modules.h"
 #include "schemas/dump_format.h"
 
@@ -140,18 +139,21 @@ GHashTable *world_words(World *world, const char *subject)
         return words;
     words = table_new(NULL);
     g_hash_table_insert(world->words, g_strdup(subject), words);
-    enum { LARGEST_SCRIPT = 16 << 20 };
     g_autofree char *path = project_absolute(world->project, subject);
-    g_autofree char *text = world_status(world, path)->st_size <= LARGEST_SCRIPT ? text_file_load(path) : NULL;
-    for (char *at = text; at && *at;) {
-        char *word = at;
-        while (g_ascii_isalnum(*at) || *at == '_')
-            at++;
-        bool is_last = !*at;
-        *at = '\0';
-        if (*word && !g_ascii_isdigit(*word))
-            set_add(words, word);
-        at += !is_last;
+    g_autoptr(GMappedFile) file =
+        S_ISREG(world_status(world, path)->st_mode) ? g_mapped_file_new(path, false, NULL) : NULL;
+    const char *text = file ? g_mapped_file_get_contents(file) : NULL;
+    size_t size = text ? g_mapped_file_get_length(file) : 0;
+    g_autoptr(GString) word = g_string_new(NULL);
+    bool is_text = size && !memchr(text, 0, MIN(size, 256));
+    for (size_t at = 0; is_text && at <= size; at++) {
+        if (at < size && (g_ascii_isalnum(text[at]) || text[at] == '_')) {
+            g_string_append_c(word, text[at]);
+        } else if (word->len) {
+            if (!g_ascii_isdigit(*word->str))
+                set_add(words, word->str);
+            g_string_truncate(word, 0);
+        }
     }
     return words;
 }

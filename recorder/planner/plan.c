@@ -18,7 +18,7 @@ bool plan_is_sound(const char *path)
 static uint32_t append(GByteArray *plan, const void *bytes, size_t size)
 {
     static const uint8_t zeros[8];
-    g_byte_array_append(plan, zeros, -plan->len % sizeof zeros);
+    g_byte_array_append(plan, zeros, (8 - plan->len % 8) % 8);
     uint32_t offset = plan->len;
     if (size)
         g_byte_array_append(plan, bytes, (guint)size);

@@ -172,6 +172,8 @@ static size_t record_size(size_t event_size)
 
 uint8_t *dump_reserve(size_t size)
 {
+    if (!first_chunk)
+        return NULL;
     while (size < LARGEST_EVENT) {
         ChunkHead *chunk = __atomic_load_n(&current_chunk, __ATOMIC_ACQUIRE);
         Field *taken = take(chunk, record_size(size));

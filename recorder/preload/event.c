@@ -42,7 +42,7 @@ typedef struct {
 
 static void put_bytes(Encoder *encoder, const void *bytes, size_t size)
 {
-    if (encoder->size + size <= encoder->capacity)
+    if (encoder->bytes && encoder->size + size <= encoder->capacity)
         memcpy(encoder->bytes + encoder->size, bytes, size);
     encoder->size += size;
 }

@@ -35,7 +35,8 @@ static void add_folder(Text *path, const char *folder, size_t length, const char
         length -= (size_t)(rest - folder);
         folder = rest;
     }
-    text_add(path, path->length ? "" : "." + (*folder == '/'));
+    if (!path->length && *folder != '/')
+        text_add(path, ".");
     text_add(path, *folder == '/' ? "" : "/");
     text_add_bytes(path, folder, length);
     if (text_span(folder, "$") < length)

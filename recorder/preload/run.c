@@ -1,7 +1,7 @@
 #include "recorder/preload/run.h"
 
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "schemas/dump_format.h"
 

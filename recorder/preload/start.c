@@ -29,7 +29,7 @@ static const struct r_debug *find_loader(char **environment)
 {
     const ElfW(Phdr) *segments = (const ElfW(Phdr) *)auxiliary_value(environment, AT_PHDR);
     uintptr_t bias = 0;
-    for (size_t i = 0; i < auxiliary_value(environment, AT_PHNUM); i++) {
+    for (size_t i = 0; segments && i < auxiliary_value(environment, AT_PHNUM); i++) {
         if (segments[i].p_type == PT_PHDR)
             bias = (uintptr_t)segments - segments[i].p_vaddr;
         if (segments[i].p_type != PT_DYNAMIC || !system_can_read((const void *)(bias + segments[i].p_vaddr), 1))

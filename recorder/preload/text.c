@@ -1,6 +1,6 @@
 #include "recorder/preload/text.h"
 
-#include <limits.h>
+#include <linux/limits.h>
 
 void text_init(Text *text)
 {

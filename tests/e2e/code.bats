@@ -129,6 +129,13 @@ check_build() {
     CC=clang breaks lib/a.c two too
 }
 
+@test "clang's table of strings, read in a loop" {
+    pair
+    put lib/a.c 'static const char *const words[] = {"zero", "one", "two", "three"};' \
+        'int subject(void) { int sum = 0; for (volatile int n = 4, i = 0; i < n; i++) sum += words[i][1] == 0x77; return sum; }'
+    CC=clang breaks lib/a.c two too
+}
+
 @test "a library's table, indexed at a fixed address" {
     put shared/sizes.c 'const int sizes[] = {10, 20, 30};'
     program tests/subject.c 'volatile int i = 1; return sizes[i] == 20;' 'extern const int sizes[3];'
