@@ -63,7 +63,7 @@ static char *follow(Paths *paths, const char *path, bool follow_last, uint64_t t
 
 static bool is_interpreter(const Process *process)
 {
-    return shell_is_interpreter(process_executable_name(process));
+    return shell_is_interpreter(process_executable_name(process)) || make_is_program(process_name(process));
 }
 
 static bool is_project_program(const Paths *paths, const Process *process)

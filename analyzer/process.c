@@ -66,7 +66,7 @@ static bool read_events(Process *process, const Dump__Dump *dump)
 {
     for (size_t i = 0; i < dump->n_records; i++) {
         ProtobufCBinaryData bytes = dump->records[i]->event;
-        Event *event = dump__event__unpack(NULL, bytes.len, bytes.data);
+        Event *event = bytes.data ? dump__event__unpack(NULL, bytes.len, bytes.data) : NULL;
         if (!event)
             return false;
         g_ptr_array_add(process->events, event);

@@ -57,6 +57,21 @@ static void add_interpreter(Analysis *analysis, FoundTest *test, const Process *
             add_named_in(analysis, test, *argument, is_shell);
 }
 
+/* These tools walk the environment for a script. */
+static void add_printed(Analysis *analysis, FoundTest *test, const Process *process)
+{
+    const char *name = process_name(process);
+    bool has_operands = false;
+    for (GStrv argument = process->arguments + (*process->arguments != NULL); *argument; argument++) {
+        has_operands |= **argument != '-';
+        if (g_str_equal(name, "printenv") && **argument != '-')
+            add_variable(analysis, test, *argument);
+    }
+    if ((g_str_equal(name, "printenv") && !has_operands) ||
+        (g_str_equal(name, "env") && !process->children->len))
+        variables_add_all(analysis, test);
+}
+
 void variables_add_facts(Analysis *analysis, FoundTest *test)
 {
     /* The loader, malloc and the sanitizers read these without getenv(). */
@@ -71,6 +86,7 @@ void variables_add_facts(Analysis *analysis, FoundTest *test)
                 add_variable(analysis, test, event->name);
         if (shell_is_interpreter(process_executable_name(process)))
             add_interpreter(analysis, test, process);
+        add_printed(analysis, test, process);
         for (GStrv argument = process->arguments; *argument; argument++)
             if (strstr(*argument, SECRET_MARK))
                 test_set_incomplete(analysis, test, DUMP__CAUSE__SECRET_VARIABLE, "one is in its command line");

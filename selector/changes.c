@@ -188,7 +188,9 @@ static char *file_doubt(Changes *changes, const Recorded *recorded, const char *
         return g_strdup_printf("%s has changed, and %s has not been made again since", stored,
                                project_relative(project, outdated));
 
-    if (g_hash_table_contains(recorded->consulted, stored) &&
+    /* A source that is gone leaves modules that are stale, or that R2 can judge. */
+    bool is_removed_source = tree_is_source(path) && !world_status(changes->world, path)->st_mode;
+    if (g_hash_table_contains(recorded->consulted, stored) && !is_removed_source &&
         !g_hash_table_contains(recorded->test_files, stored) &&
         !g_hash_table_contains(changes->tree->ignored, path) &&
         !build_state_generates_from(changes->build, path) &&

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "core/base/project.h"
+#include "core/base/text_file.h"
 
 static const char *text_attribute(Dwarf_Die *die, unsigned name)
 {
@@ -38,6 +39,7 @@ Units *units_read(const ElfFile *file)
     Units *units = g_new0(Units, 1);
     units->paths = g_ptr_array_new_with_free_func(g_free);
     units->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    units->with_nul = g_hash_table_new(NULL, NULL);
     units->ranges = g_array_new(false, false, sizeof(UnitRange));
     Dwarf *dwarf = dwarf_begin_elf(file->handle, DWARF_C_READ, NULL);
     Dwarf_Die die;
@@ -55,9 +57,22 @@ void units_free(Units *units)
     if (!units)
         return;
     g_hash_table_unref(units->by_name);
+    g_hash_table_unref(units->with_nul);
     g_ptr_array_unref(units->paths);
     g_array_unref(units->ranges);
     g_free(units);
+}
+
+bool units_spell_nul(const Units *units, int unit)
+{
+    gpointer answer = NULL;
+    if (!g_hash_table_lookup_extended(units->with_nul, GINT_TO_POINTER(unit), NULL, &answer)) {
+        g_autofree char *source = text_file_load(units->paths->pdata[unit]);
+        answer = GINT_TO_POINTER(
+            !source || g_regex_match_simple("(?<!')\\\\(0{1,3}(?![0-7])|x0)", source, G_REGEX_RAW, 0));
+        g_hash_table_insert(units->with_nul, GINT_TO_POINTER(unit), answer);
+    }
+    return answer;
 }
 
 int units_named(const Units *units, const char *name)

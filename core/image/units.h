@@ -10,10 +10,11 @@ typedef struct {
 } UnitRange;
 
 typedef struct {
-    GPtrArray *paths;    /* char *: absolute where DWARF gives the folder */
-    GHashTable *by_name; /* a base name to its unit's index plus one, or to 0 if two units have it */
-    GArray *ranges;      /* UnitRange, by address */
-    bool has_other_tool; /* something other than a known compiler or assembler made some of its code */
+    GPtrArray *paths;     /* char *: absolute where DWARF gives the folder */
+    GHashTable *by_name;  /* a base name to its unit's index plus one, or to 0 if two units have it */
+    GHashTable *with_nul; /* the answers of units_spell_nul() */
+    GArray *ranges;       /* UnitRange, by address */
+    bool has_other_tool;  /* something other than a known compiler or assembler made some of its code */
 } Units;
 
 /* Empty if there is no debug information. The caller frees it. */
@@ -23,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Units, units_free)
 
 /* The index of the unit that holds the code at `address`, or -1. */
 int units_at(const Units *units, uint64_t address);
+
+/* Whether a unit's source spells a NUL inside a string literal, or cannot be read. */
+bool units_spell_nul(const Units *units, int unit);
 
 /* The index of the only unit with that base name, or -1. */
 int units_named(const Units *units, const char *name);

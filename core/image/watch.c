@@ -3,7 +3,13 @@
 #include "core/image/strings.h"
 #include "core/image/x86/registers.h"
 
-enum { BEFORE = 64, AFTER_POINTER = 64, AFTER_INDEXED = 1024, LONGEST_LITERAL = 256 };
+enum {
+    BEFORE = 64,
+    AFTER_POINTER = 64,
+    AFTER_INDEXED = 1024,
+    LONGEST_LITERAL = 256,
+    LONGEST_SPELLED_LITERAL = 4096
+};
 
 typedef struct {
     const Image *image;
@@ -57,25 +63,44 @@ static int unit_of(const Watch *watch, const Atom *atom)
     return atom_is_code(atom) ? units_at(watch->units, atom->start) : -1;
 }
 
-/* A literal that holds a NUL, or a table, may go on in the pieces that the same source file refers to. */
+/* Whether two neighbours can be parts of one literal or table, of the compile unit `unit`. */
+static bool may_be_joined(const Watch *watch, const Atom *first, const Atom *other, int unit)
+{
+    int other_unit = unit_of(watch, other);
+    const Atom *inner = other > first ? other - 1 : other + 1;
+    return other->kind == ATOM_PIECE && !other->is_jump_table && !other->is_location &&
+           MIN(other, inner)->start + MIN(other, inner)->size == MAX(other, inner)->start &&
+           (first->reference_count || !other->reference_count) &&
+           (unit < 0 || other_unit < 0 || unit == other_unit);
+}
+
+/* A reference into a literal that holds a NUL, or into a table, cuts it in pieces that look like separate ones.
+ */
 static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
 {
     const Image *image = watch->image;
     const Atom *first = image_atom(image, index);
-    uint64_t end = first->start + first->size;
     int unit = unit_of(watch, from);
-    for (uint32_t i = index + 1; i < image->atoms->len; i++) {
-        const Atom *next = image_atom(image, i);
-        int next_unit = unit_of(watch, next);
-        bool is_far = next->start - end >= LONGEST_LITERAL && (first->is_text || next->is_text);
-        if (next->kind != ATOM_PIECE || next->is_jump_table || next->is_location ||
-            next->start != next[-1].start + next[-1].size || is_far ||
-            (next->reference_count && !first->reference_count) ||
-            (unit >= 0 && next_unit >= 0 && unit != next_unit))
-            break;
-        if (first->reference_count && next->start - end >= LONGEST_LITERAL / 4)
+    bool spells_nul = unit >= 0 && !image->has_rust && units_spell_nul(watch->units, unit);
+    uint64_t reach = first->reference_count ? LONGEST_LITERAL / 4 : LONGEST_LITERAL;
+    reach = spells_nul && !first->reference_count ? LONGEST_SPELLED_LITERAL : reach;
+
+    for (uint32_t i = index + 1;
+         i < image->atoms->len && may_be_joined(watch, first, image_atom(image, i), unit); i++) {
+        bool is_table_of_numbers = !first->is_text && !image_atom(image, i)->is_text && !first->reference_count;
+        if (image_atom(image, i)->start - first->start - first->size >= reach && !is_table_of_numbers)
             break;
         add(watch, i);
+    }
+    /* Reading backwards is rare, and a source that spells no NUL has no string in which to do it. */
+    if (unit >= 0 && !spells_nul && first->is_text)
+        return;
+    for (uint32_t i = index; i-- > image->data_first &&
+                             may_be_joined(watch, first, image_atom(image, i), spells_nul ? -1 : unit);) {
+        add(watch, i);
+        if (!spells_nul || unit_of(watch, image_atom(image, i)) != unit ||
+            first->start - image_atom(image, i)->start >= reach)
+            break;
     }
 }
 

@@ -151,9 +151,10 @@ static Field *take(ChunkHead *chunk, size_t size)
     return taken;
 }
 
-static bool grow(const ChunkHead *full, size_t needed)
+/* Each chunk is as large as the dump so far, up to a limit. */
+static bool grow(size_t needed)
 {
-    size_t size = 2 * PAGE * (full->cursor.value >> 20);
+    size_t size = PAGE * first_chunk->pages.value;
     size = (size < LARGEST_CHUNK ? size : LARGEST_CHUNK) + (needed & -PAGE);
     const Field head[] = {number_field(FIELD_CURSOR, cursor_at(size, sizeof(Field))),
                           bytes_field(FIELD_UNUSED, size - sizeof(Field))};
@@ -172,14 +173,12 @@ static size_t record_size(size_t event_size)
 
 uint8_t *dump_reserve(size_t size)
 {
-    if (!first_chunk)
-        return NULL;
     while (size < LARGEST_EVENT) {
         ChunkHead *chunk = __atomic_load_n(&current_chunk, __ATOMIC_ACQUIRE);
         Field *taken = take(chunk, record_size(size));
         if (taken)
             return (uint8_t *)taken + sizeof(RecordHead);
-        if (!grow(chunk, record_size(size)))
+        if (!grow(record_size(size)))
             break;
     }
     __atomic_fetch_add(&first_chunk->record_count.value, 1, __ATOMIC_RELAXED);

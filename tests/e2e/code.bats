@@ -111,6 +111,13 @@ check_build() {
     breaks lib/a.c 0value 0valuX
 }
 
+@test "such a literal, read backwards from the middle" {
+    pair
+    put lib/a.c '#define PAIR "key\0value"' 'const char *all(void) { return PAIR; }' \
+        'int subject(void) { const char *volatile value = PAIR + 4; return value[-2] == 0x79; }'
+    breaks lib/a.c key keX
+}
+
 @test "the end of a wide string whose tail another shares" {
     pair
     put lib/a.c 'const int *tail(void) { return L"world"; }' \

@@ -139,6 +139,13 @@ subject() {
     LAX=1 selects out/inline tests/expands.sh
 }
 
+@test "a variable that printenv is asked for" {
+    subject 'return system("printenv STRICT") != 0;'
+    record
+    UNRELATED=1 selects
+    STRICT=1 selects out/subject
+}
+
 @test "every variable counts for code that walks the environment" {
     subject 'for (char **entry = environ; *entry; entry++) if (**entry == 0x5a) return 0; return 1;'
     put tests/third.c 'int main(int count, char **words, char **variables) { return !variables[0]; }'

@@ -205,6 +205,17 @@ generated() {
     selects
 }
 
+@test "a removed source counts once the build has seen it go" {
+    bystander
+    put lib/spare.c 'int spare(void) { return 4; }'
+    record
+    rm lib/spare.c
+    selects out/bystander
+    rm out/bystander
+    make -s
+    selects
+}
+
 @test "a project without git" {
     rm -rf .git
     pair
