@@ -23,23 +23,23 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
 {
     g_autoptr(Writes) writes = writes_find(world, recording);
     g_autoptr(Analysis) analysis = analysis_new(world, store->facts, recording, writes);
-    g_autoptr(Code) code = code_new(analysis);
     naming_find_tests(analysis);
+    /* A lone process that is no test has nothing to tell. */
+    if (!analysis->tests->len && analysis->suites->len == 1 && recording->processes->len == 1 &&
+        recording->root && recording->root->start)
+        return;
     verdicts_judge(analysis);
     servers_find(analysis);
+
+    g_autoptr(Tree) tree = tree_read(world);
+    g_autoptr(Code) code = code_new(analysis, tree);
     EACH_POINTER (FoundTest, test, analysis->tests)
         find_facts(analysis, code, test);
     handovers_inherit(analysis);
     EACH_POINTER (FoundTest, test, analysis->tests)
         if (test->verdict == VERDICT_UNKNOWN)
             test_set_incomplete(analysis, test, DUMP__CAUSE__NO_VERDICT, "");
-
-    /* A command that ran no test and wrote nothing, such as reckon itself, has nothing to tell. */
-    bool is_idle = !analysis->tests->len && analysis->suites->len == 1 && recording->processes->len == 1 &&
-                   recording->root && recording->root->start;
-    g_autoptr(Tree) tree = is_idle ? NULL : tree_read(world);
-    if (tree)
-        steering_add_facts(analysis, tree);
+    steering_add_facts(analysis, tree);
     fold_analysis(store, analysis, summary);
 }
 
@@ -95,7 +95,7 @@ bool analyze(Project *project, const char *const *folders, bool keep, AnalyzeSum
     EACH_POINTER (Recording, recording, recordings) {
         recording_read(recording);
         summary->dumps += recording->dumps->len;
-        if (!is_folded(store, recording))
+        if (recording->processes->len && !is_folded(store, recording))
             analyze_recording(world, store, recording, summary);
         if (!keep && !(recording->root && recording->root->is_alive))
             g_ptr_array_add(finished, recording);

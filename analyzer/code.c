@@ -3,6 +3,7 @@
 #include "analyzer/resolve.h"
 #include "core/image/lines.h"
 #include "core/image/reach.h"
+#include "core/image/units.h"
 #include "core/image/x86/registers.h"
 #include "core/verify/modules.h"
 
@@ -30,6 +31,7 @@ struct Code {
     Analysis *analysis;
     GHashTable *probed;      /* by subject; NULL for a module that has no image */
     GHashTable *shared_data; /* a process's modules, as in FACT_BINDINGS, to a GArray of SharedData */
+    bool no_source_spells_nul;
 };
 
 /* The modules of the process at hand. */
@@ -51,10 +53,25 @@ static void probed_free(gpointer pointer)
     g_free(probed);
 }
 
-Code *code_new(Analysis *analysis)
+/* With no sources in sight, nothing is known of them. */
+static bool no_source_spells_nul(const Tree *tree)
+{
+    bool has_sources = false;
+    EACH_ENTRY (path, void, unused, tree->files) {
+        if (!tree_is_source(path) || strstr(path, "/CMakeFiles/"))
+            continue;
+        if (source_spells_nul(path))
+            return false;
+        has_sources = true;
+    }
+    return has_sources;
+}
+
+Code *code_new(Analysis *analysis, const Tree *tree)
 {
     Code *code = g_new(Code, 1);
-    *code = (Code){analysis, table_new(probed_free), table_new((GDestroyNotify)g_array_unref)};
+    *code = (Code){analysis, table_new(probed_free), table_new((GDestroyNotify)g_array_unref),
+                   no_source_spells_nul(tree)};
     return code;
 }
 
@@ -83,7 +100,7 @@ static Probed *probed_new(Code *code, Module *module, const char *subject)
     Probed *probed = g_new0(Probed, 1);
     *probed = (Probed){module,
                        subject,
-                       reach_new(image),
+                       reach_new(image, code->no_source_spells_nul),
                        image_layout(image),
                        .atoms_by_symbol = g_hash_table_new(g_str_hash, g_str_equal),
                        .environment_user = find_environment_user(image)};

@@ -7,7 +7,7 @@
 /* Remembers what it learns of each module from one test to the next. */
 typedef struct Code Code;
 
-Code *code_new(Analysis *analysis);
+Code *code_new(Analysis *analysis, const Tree *tree);
 void code_free(Code *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Code, code_free)
 

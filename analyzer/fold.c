@@ -184,12 +184,21 @@ static void forget_removed_tests(Store *store, const Analysis *analysis, const R
     }
 }
 
-static bool has_products(const FoundSuite *suite)
+static bool has_fact(const FoundSuite *suite, FactKind kind)
 {
     EACH_POINTER (const Fact, fact, suite->facts)
-        if (fact->kind == FACT_PRODUCT)
+        if (fact->kind == kind)
             return true;
     return false;
+}
+
+/* The user's own makefile or script around ctest may start more than ctest. CMake's `make test` does not. */
+static bool wraps_a_runner(const Analysis *analysis, const FoundSuite *suite)
+{
+    const Process *root = analysis->recording->root;
+    return analysis->suites->len > 1 &&
+           (has_fact(suite, FACT_CONTENT) ||
+            (root && suite->doubt && process_is_interpreter(root) && !root->successor));
 }
 
 static void count(const FoundTest *test, AnalyzeSummary *summary)
@@ -212,11 +221,9 @@ void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summa
         bool has_tests = suite->runner;
         EACH_POINTER (const FoundTest, test, analysis->tests)
             has_tests |= test->suite == suite;
-        /* A command that wraps another runner counts too: its files may come to start more. */
-        bool wraps_runner =
-            analysis->suites->len > 1 && !(analysis->recording->root && analysis->recording->root->is_runner);
-        bool is_build = !has_tests && !wraps_runner && !suite->has_lost_dumps;
-        if (is_build && !has_products(suite))
+
+        bool is_build = !has_tests && !wraps_a_runner(analysis, suite) && !suite->has_lost_dumps;
+        if (is_build && !has_fact(suite, FACT_PRODUCT))
             continue;
         Run *run = add_run(store, analysis, suite);
         run->is_build = is_build;

@@ -151,8 +151,7 @@ static bool is_harness(const Analysis *analysis, const Candidate *candidate)
     if (candidate->program &&
         patterns_match(project->settings->harness, project_relative(project, candidate->program)))
         return true;
-    return shell_is_interpreter(process_executable_name(candidate->process)) &&
-           starts_named_tests(candidate->process);
+    return process_is_interpreter(candidate->process) && starts_named_tests(candidate->process);
 }
 
 /* Sorts the processes of a line. A make among them has lines of its own, which go to `pending`. */
@@ -167,7 +166,7 @@ static void read_line(Analysis *analysis, Line *line, GPtrArray *pending)
             line->has_runner = true;
         } else if (listed_find_tests(analysis, process)) {
             line->has_runner = true;
-        } else if (make_is_program(process_name(process))) {
+        } else if (process_is_make(process)) {
             g_ptr_array_extend(pending, process->children, NULL, NULL);
             line->has_runner = true;
         } else if (find_candidate(analysis, process, &candidate) && !is_harness(analysis, &candidate)) {
@@ -213,14 +212,6 @@ static void line_free(gpointer pointer)
     g_free(line);
 }
 
-static void add_to_set(Process *top, GHashTable *set)
-{
-    g_autoptr(GPtrArray) below = g_ptr_array_new();
-    process_collect(top, below);
-    EACH_POINTER (Process, process, below)
-        g_hash_table_add(set, process);
-}
-
 static void add_tests_of_line(Analysis *analysis, const Line *line, bool is_one_test)
 {
     if (is_one_test) {
@@ -242,7 +233,7 @@ static char *plain_suite_name(const Analysis *analysis)
     if (!root || !root->program)
         return g_strdup(UNKNOWN_SUITE);
     g_autoptr(GString) name = g_string_new(NULL);
-    if (make_is_program(process_name(root))) {
+    if (process_is_make(root)) {
         g_string_append(name, process_name(root));
         make_append_goals(name, (const char *const *)root->arguments);
     } else {
@@ -273,9 +264,9 @@ void naming_find_tests(Analysis *analysis)
         g_ptr_array_add(lines, line);
         read_line(analysis, line, tops);
         EACH (const Candidate, candidate, line->candidates)
-            add_to_set(candidate->process, in_tests);
+            process_add_to_set(candidate->process, in_tests);
         if (!line->has_runner && redirects_a_test(line))
-            add_to_set(top, in_tests);
+            process_add_to_set(top, in_tests);
     }
     EACH_POINTER (const Line, line, lines)
         add_tests_of_line(analysis, line,

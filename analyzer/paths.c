@@ -1,8 +1,6 @@
 /* Turns a test's accesses to paths into facts, leaving out what it made itself. */
 #include "analyzer/analysis.h"
 #include "analyzer/resolve.h"
-#include "core/runner/make.h"
-#include "core/runner/shell.h"
 #include "core/verify/modules.h"
 
 typedef struct {
@@ -63,7 +61,7 @@ static char *follow(Paths *paths, const char *path, bool follow_last, uint64_t t
 
 static bool is_interpreter(const Process *process)
 {
-    return shell_is_interpreter(process_executable_name(process)) || make_is_program(process_name(process));
+    return process_is_interpreter(process) || process_is_make(process);
 }
 
 static bool is_project_program(const Paths *paths, const Process *process)
@@ -198,7 +196,7 @@ static bool reads_content(const Paths *paths, const char *path, Access access)
     if (!S_ISREG(event->mode))
         return false;
     /* A build tool that the test runs goes by times, which stand for content. */
-    if (event->access & DUMP__ACCESS__SIZE && make_is_program(process_name(access.process)))
+    if (event->access & DUMP__ACCESS__SIZE && process_is_make(access.process))
         return project_contains(paths->world->project, path);
     return event->access & DUMP__ACCESS__READ &&
            !(event->access & DUMP__ACCESS__LOADER && g_hash_table_contains(paths->modules, path));

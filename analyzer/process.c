@@ -1,6 +1,8 @@
 #include "analyzer/process.h"
 
 #include "core/base/project.h"
+#include "core/runner/make.h"
+#include "core/runner/shell.h"
 
 static void event_free(gpointer event)
 {
@@ -147,6 +149,24 @@ void process_collect(Process *process, GPtrArray *list)
     g_ptr_array_add(list, process);
     for (; next < list->len; next++)
         g_ptr_array_extend(list, ((Process *)list->pdata[next])->children, NULL, NULL);
+}
+
+void process_add_to_set(Process *process, GHashTable *set)
+{
+    g_autoptr(GPtrArray) below = g_ptr_array_new();
+    process_collect(process, below);
+    EACH_POINTER (Process, other, below)
+        g_hash_table_add(set, other);
+}
+
+bool process_is_make(const Process *process)
+{
+    return process && make_is_program(process_name(process));
+}
+
+bool process_is_interpreter(const Process *process)
+{
+    return shell_is_interpreter(process_executable_name(process));
 }
 
 GHashTable *process_environment(const Process *process)

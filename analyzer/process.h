@@ -55,6 +55,13 @@ const char *process_executable_name(const Process *process);
 
 /* Appends it and all its descendants, parents first. */
 void process_collect(Process *process, GPtrArray *list);
+void process_add_to_set(Process *process, GHashTable *set);
+
+/* False for NULL. */
+bool process_is_make(const Process *process);
+
+/* Whether it is a shell or the like, or a script that one runs. */
+bool process_is_interpreter(const Process *process);
 
 /* A new table of the variables that it started with, as World's `environment`. */
 GHashTable *process_environment(const Process *process);

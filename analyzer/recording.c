@@ -137,6 +137,37 @@ static void link_tree(Recording *recording, GHashTable *by_id)
         find_status(parents_first->pdata[i]);
 }
 
+/* With LD_PRELOAD exported, analyze and select are recorded too. What they read means nothing. */
+static bool is_reckon_at_work(const Process *process, uint64_t own_identity)
+{
+    EACH_POINTER (const Event, event, process->events)
+        if (event->kind == DUMP__KIND__MODULE)
+            return event->identity == own_identity && !process->successor; /* `record` execs its command */
+    return false;
+}
+
+static void drop_own_processes(Recording *recording)
+{
+    struct stat own = {0};
+    stat("/proc/self/exe", &own);
+    g_autoptr(GHashTable) dropped = g_hash_table_new(NULL, NULL);
+    EACH_POINTER (Process, process, recording->processes) {
+        if (!is_reckon_at_work(process, file_identity(&own)))
+            continue;
+        g_ptr_array_remove(process->parent ? process->parent->children : recording->tops, process);
+        process_add_to_set(process, dropped);
+    }
+    if (g_hash_table_contains(dropped, recording->root))
+        recording->root = NULL;
+    for (guint i = recording->processes->len; g_hash_table_size(dropped) && i--;) {
+        Process *process = recording->processes->pdata[i];
+        if (g_hash_table_contains(dropped, process->successor))
+            process->successor = NULL;
+        if (g_hash_table_contains(dropped, process))
+            g_ptr_array_remove_index(recording->processes, i);
+    }
+}
+
 static void find_span(Recording *recording)
 {
     Digest key = DIGEST_UNKNOWN;
@@ -168,6 +199,7 @@ void recording_read(Recording *recording)
     EACH_POINTER (Process, process, recording->processes)
         read_launch(process);
     link_tree(recording, by_id);
+    drop_own_processes(recording);
     find_span(recording);
 }
 

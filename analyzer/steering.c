@@ -1,12 +1,6 @@
 /* What the processes outside the tests read and made, and the source tree as it was: the facts of a run. */
 #include "analyzer/analysis.h"
 #include "core/runner/make.h"
-#include "core/runner/shell.h"
-
-static bool is_make(const Process *process)
-{
-    return process && make_is_program(process_name(process));
-}
 
 static void add_note(Analysis *analysis, GPtrArray *facts, FactKind kind, const char *path, const char *name)
 {
@@ -26,7 +20,7 @@ static bool is_captured(const Process *line)
 
 static const Process *line_of(const Process *process)
 {
-    while (process->parent && !is_make(process->parent))
+    while (process->parent && !process_is_make(process->parent))
         process = process->parent;
     return process;
 }
@@ -62,7 +56,9 @@ static void add_steering_file(Analysis *analysis, GPtrArray *facts, const char *
                               const Process *process)
 {
     World *world = analysis->world;
-    if (make_is_depfile(path) || is_of_listed_suite(analysis, path) || strstr(path, "/.git/"))
+    /* valgrind reads a program's header on its way to running it. */
+    if (make_is_depfile(path) || (process->successor && tree_is_compiled(path)) ||
+        is_of_listed_suite(analysis, path) || strstr(path, "/.git/"))
         return;
     if (!event->mode) {
         g_ptr_array_add(facts,
@@ -72,7 +68,7 @@ static void add_steering_file(Analysis *analysis, GPtrArray *facts, const char *
         add_note(analysis, facts, FACT_CONTENT, path, "");
     } else {
         g_ptr_array_add(facts, (gpointer)analysis_observe(analysis, FACT_CONTENT, path, ""));
-        if (is_make(process) || shell_is_interpreter(process_executable_name(process)))
+        if (process_is_make(process) || process_is_interpreter(process))
             g_ptr_array_add(facts, (gpointer)analysis_observe(analysis, FACT_MENTIONED, path, ""));
     }
 }
@@ -102,7 +98,7 @@ static void collect_files(Analysis *analysis, Process *line, GHashTable *read, G
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_ptr_array_add(pending, line);
     EACH_POINTER (const Process, process, pending) {
-        if (is_make(process) || process->is_runner)
+        if (process_is_make(process) || process->is_runner)
             continue;
         g_ptr_array_extend(pending, process->children, NULL, NULL);
         EACH_POINTER (const Event, event, process->events) {
@@ -160,7 +156,7 @@ static void add_plain_facts(Analysis *analysis, const Tree *tree, GPtrArray *fac
         if (!process->test || is_captured(line))
             add_consulted(analysis, tree, process, is_captured(line) || g_hash_table_contains(with_tests, line),
                           facts);
-        if (process == line && is_make(process->parent))
+        if (process == line && process_is_make(process->parent))
             add_products(analysis, process, build_inputs, facts);
     }
 }

@@ -84,7 +84,7 @@ void variables_add_facts(Analysis *analysis, FoundTest *test)
         EACH_POINTER (const Event, event, process->events)
             if (event->kind == DUMP__KIND__VARIABLE)
                 add_variable(analysis, test, event->name);
-        if (shell_is_interpreter(process_executable_name(process)))
+        if (process_is_interpreter(process))
             add_interpreter(analysis, test, process);
         add_printed(analysis, test, process);
         for (GStrv argument = process->arguments; *argument; argument++)

@@ -3,11 +3,6 @@
 #include "core/runner/make.h"
 #include "core/runner/shell.h"
 
-static bool is_make(const Process *process)
-{
-    return make_is_program(process_name(process));
-}
-
 static const char *const *arguments_of(const Process *process)
 {
     return (const char *const *)process->arguments;
@@ -47,7 +42,7 @@ static GHashTable *find_explained(const Analysis *analysis)
     EACH_POINTER (const Process, process, analysis->recording->processes) {
         bool is_top = process->test && g_ptr_array_find(process->test->tops, process, NULL);
         if (is_top ? own_verdict(process) != VERDICT_FAILED
-                   : !(process->status && !process->test && (is_make(process) || process->is_runner)))
+                   : !(process->status && !process->test && (process_is_make(process) || process->is_runner)))
             continue;
         for (const Process *above = process->parent; above && g_hash_table_add(explained, (gpointer)above);)
             above = above->parent;
@@ -59,7 +54,7 @@ static GHashTable *find_explained(const Analysis *analysis)
 static Verdict verdict_in_line(const Process *top, GHashTable *explained)
 {
     Verdict verdict = own_verdict(top);
-    for (const Process *above = top->parent; above && !is_make(above) && verdict == VERDICT_PASSED;
+    for (const Process *above = top->parent; above && !process_is_make(above) && verdict == VERDICT_PASSED;
          above = above->parent) {
         if (above->is_damaged)
             verdict = VERDICT_UNKNOWN;
@@ -87,7 +82,7 @@ static Digest hash_launch(const Analysis *analysis, const Process *top)
 static bool keeps_going(const Process *make)
 {
     for (; make; make = make->parent)
-        if (is_make(make) && make_keeps_going(arguments_of(make)))
+        if (process_is_make(make) && make_keeps_going(arguments_of(make)))
             return true;
     return false;
 }
@@ -134,14 +129,15 @@ static void check_runner_process(const Analysis *analysis, FoundSuite *suite, co
     const char *name = process_name(process);
     const char *detail = NULL;
     Dump__Cause cause = process_blind_spot(process, &detail);
-    bool is_line = !process->parent || is_make(process->parent);
+    bool is_line = !process->parent || process_is_make(process->parent);
     if (hides_children(cause) || (!process->parent && process != analysis->recording->root)) {
         suite_set_doubt(suite,
                         "some of its dumps are missing or damaged, or could not be attributed to a test");
         suite->has_lost_dumps = true;
-    } else if (!process->status || process->is_runner || cause || (process->successor && !is_make(process))) {
+    } else if (!process->status || process->is_runner || cause ||
+               (process->successor && !process_is_make(process))) {
         return;
-    } else if (is_make(process)) {
+    } else if (process_is_make(process)) {
         g_autofree char *left = keeps_going(process) ? program_not_started(analysis, process) : NULL;
         if (process->status == STATUS_UNKNOWN || !keeps_going(process) || left ||
             !g_hash_table_contains(explained, process))
@@ -149,7 +145,7 @@ static void check_runner_process(const Analysis *analysis, FoundSuite *suite, co
                             left ? project_relative(analysis->world->project, left) : "");
     } else if (g_hash_table_contains(explained, process)) {
         if (process->status == STATUS_UNKNOWN ||
-            (shell_is_interpreter(process_executable_name(process)) &&
+            (process_is_interpreter(process) &&
              shell_may_stop_early(arguments_of(process), first_failure(process))))
             suite_set_doubt(suite, "%s may have stopped at a failing test", name);
     } else if (is_line && (!process->parent || process->parent->status)) {

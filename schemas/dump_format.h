@@ -63,9 +63,11 @@ static inline bool name_suggests_secret(const char *name, size_t length)
     /* $ ends a word, in the singular or the plural: KEYBOARD and TOKENIZER are no secrets. */
     static const char words[][11] = {"TOKEN$",     "KEY$",  "SECRET",     "PASSW",
                                      "PASSPHRASE", "PASS$", "CREDENTIAL", "AUTH$"};
+    const uint32_t initials = 1 << ('T' & 31) | 1 << ('K' & 31) | 1 << ('S' & 31) | 1 << ('P' & 31) |
+                              1 << ('C' & 31) | 1 << ('A' & 31);
     for (size_t at = 0; at < length; at++)
-        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-            if (name_has_word_at(name, length, at, words[i]))
+        for (size_t i = 0; initials >> (name[at] & 31) & 1 && i < sizeof words / sizeof *words; i++)
+            if ((name[at] & ~0x20) == words[i][0] && name_has_word_at(name, length, at, words[i]))
                 return true;
     return false;
 }

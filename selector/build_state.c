@@ -152,6 +152,30 @@ static bool calls_for_ninja(BuildState *state, const char *rules, const char *mo
     return g_hash_table_lookup(state->has_work, folder);
 }
 
+/* Whether CMake or meson reads the file, and has not yet done so for the module's build folder. */
+static bool calls_for_configuring(BuildState *state, const char *path, const char *module)
+{
+    GHashTable *products = g_hash_table_lookup(state->graph->products, path);
+    if (!products)
+        return false;
+    EACH_ENTRY (product, void, unused, products) {
+        const char *end = g_strrstr(
+            product, g_str_has_suffix(product, "/build.ninja") ? "/build.ninja" : "/CMakeFiles/Makefile.cmake");
+        if (end && !strncmp(module, product, (size_t)(end - product) + 1) &&
+            change_time(state->world, product) < change_time(state->world, path))
+            return true;
+    }
+    return false;
+}
+
+static bool calls_for_building(BuildState *state, const char *path, const char *module)
+{
+    read_graph(state);
+    if (g_str_equal(path_base_name(path), "build.ninja"))
+        return calls_for_ninja(state, path, module);
+    return calls_for_configuring(state, path, module) || feeds_module(state->feeds, path, module) != FEEDS_NOT;
+}
+
 static const char *find_unbuilt_source(BuildState *state, const char *module)
 {
     const struct stat *status = world_status(state->world, module);
@@ -160,12 +184,8 @@ static const char *find_unbuilt_source(BuildState *state, const char *module)
     for (guint i = array_upper_bound(state->by_time, nanoseconds(status->st_ctim) - 1); i < state->by_time->len;
          i++) {
         const char *path = g_array_index(state->by_time, TimedFile, i).path;
-        if (g_str_equal(path, module) || is_known_built(state, path, module))
-            continue;
-        read_graph(state);
-        if (g_str_equal(path_base_name(path), "build.ninja")
-                ? calls_for_ninja(state, path, module)
-                : feeds_module(state->feeds, path, module) != FEEDS_NOT)
+        if (!g_str_equal(path, module) && !is_known_built(state, path, module) &&
+            calls_for_building(state, path, module))
             return path;
     }
     return NULL;

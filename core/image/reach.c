@@ -68,11 +68,12 @@ static GArray *find_atoms_at_load(const Image *image)
     return found;
 }
 
-Reach *reach_new(Image *image)
+Reach *reach_new(Image *image, bool no_source_spells_nul)
 {
     Reach *reach = g_new0(Reach, 1);
     reach->image = image;
     reach->units = units_read(image->elf);
+    reach->units->no_source_spells_nul = no_source_spells_nul;
     reach->roles = g_new0(uint8_t, image->atoms->len + 1);
     reach->atoms = g_array_new(false, false, sizeof(uint32_t));
     reach->depths = g_new0(uint8_t, image->atoms->len + 1);

@@ -16,7 +16,8 @@ typedef enum {
 /* A walk over one linked image, which must outlive it. It can be restarted, and remembers what it learnt. */
 typedef struct Reach Reach;
 
-Reach *reach_new(Image *image);
+/* `no_source_spells_nul` says that a string ends at its first NUL, so that less has to be watched. */
+Reach *reach_new(Image *image, bool no_source_spells_nul);
 void reach_free(Reach *reach);
 
 /* Starts again from what loading the module depends on. */

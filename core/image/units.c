@@ -63,16 +63,29 @@ void units_free(Units *units)
     g_free(units);
 }
 
+bool source_spells_nul(const char *path)
+{
+    g_autofree char *source = text_file_load(path);
+    if (!source)
+        return true;
+    for (const char *at = source; (at = strchr(at, '\\')) && at[1]; at += 2) {
+        const char *digits = at + 1 + (at[1] == 'x');
+        size_t zeros = strspn(digits, "0");
+        bool is_nul = at[1] == 'x' ? zeros && !g_ascii_isxdigit(digits[zeros])
+                                   : zeros >= 3 || (zeros && (digits[zeros] < '1' || digits[zeros] > '7'));
+        if (is_nul && digits[zeros] != '\'')
+            return true;
+    }
+    return false;
+}
+
 bool units_spell_nul(const Units *units, int unit)
 {
-    gpointer answer = NULL;
-    if (!g_hash_table_lookup_extended(units->with_nul, GINT_TO_POINTER(unit), NULL, &answer)) {
-        g_autofree char *source = text_file_load(units->paths->pdata[unit]);
-        answer = GINT_TO_POINTER(
-            !source || g_regex_match_simple("(?<!')\\\\(0{1,3}(?![0-7])|x0)", source, G_REGEX_RAW, 0));
-        g_hash_table_insert(units->with_nul, GINT_TO_POINTER(unit), answer);
-    }
-    return answer;
+    gpointer key = GINT_TO_POINTER(unit);
+    if (!g_hash_table_contains(units->with_nul, key))
+        g_hash_table_insert(units->with_nul, key,
+                            GINT_TO_POINTER(source_spells_nul(units->paths->pdata[unit])));
+    return g_hash_table_lookup(units->with_nul, key);
 }
 
 int units_named(const Units *units, const char *name)

@@ -10,11 +10,12 @@ typedef struct {
 } UnitRange;
 
 typedef struct {
-    GPtrArray *paths;     /* char *: absolute where DWARF gives the folder */
-    GHashTable *by_name;  /* a base name to its unit's index plus one, or to 0 if two units have it */
-    GHashTable *with_nul; /* the answers of units_spell_nul() */
-    GArray *ranges;       /* UnitRange, by address */
-    bool has_other_tool;  /* something other than a known compiler or assembler made some of its code */
+    GPtrArray *paths;          /* char *: absolute where DWARF gives the folder */
+    GHashTable *by_name;       /* a base name to its unit's index plus one, or to 0 if two units have it */
+    GHashTable *with_nul;      /* the answers of units_spell_nul() */
+    GArray *ranges;            /* UnitRange, by address */
+    bool has_other_tool;       /* something other than a known compiler or assembler made some of its code */
+    bool no_source_spells_nul; /* for the caller to set, if it knows that of the whole project */
 } Units;
 
 /* Empty if there is no debug information. The caller frees it. */
@@ -25,7 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Units, units_free)
 /* The index of the unit that holds the code at `address`, or -1. */
 int units_at(const Units *units, uint64_t address);
 
-/* Whether a unit's source spells a NUL inside a string literal, or cannot be read. */
+/* Whether a source file spells a NUL inside a string literal, or cannot be read. */
+bool source_spells_nul(const char *path);
 bool units_spell_nul(const Units *units, int unit);
 
 /* The index of the only unit with that base name, or -1. */

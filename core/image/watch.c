@@ -80,6 +80,10 @@ static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
 {
     const Image *image = watch->image;
     const Atom *first = image_atom(image, index);
+    const uint8_t *bytes = elf_file_bytes_at(image->elf, first->start, first->size);
+    bool is_whole_string = first->is_text && first->size > 2 && bytes[1] && !bytes[first->size - 1];
+    if (is_whole_string && watch->units->no_source_spells_nul && !image->has_rust)
+        return;
     int unit = unit_of(watch, from);
     bool spells_nul = unit >= 0 && !image->has_rust && units_spell_nul(watch->units, unit);
     uint64_t reach = first->reference_count ? LONGEST_LITERAL / 4 : LONGEST_LITERAL;

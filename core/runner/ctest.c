@@ -27,6 +27,8 @@ static bool find_suite(const RunnerCall *call, Suite *suite)
 {
     const char *configuration = "";
     for (const char *const *argument = call->arguments; *argument; argument++) {
+        if (g_str_equal(*argument, "-N") || g_str_has_prefix(*argument, "--show-only"))
+            return false;
         if (word_in(*argument, "-C --build-config") && argument[1])
             configuration = argument[1];
         else if (g_str_has_prefix(*argument, "-C"))

@@ -74,6 +74,31 @@ record_ctest() {
     done
 }
 
+@test "a failure under CMake's make test leaves the list complete" {
+    project 'add_test(NAME red COMMAND tool red)'
+    fails reckon record -- make -C out test
+    reckon analyze
+    selects red
+}
+
+@test "a CMake file that was edited before the recording, and not read yet" {
+    project
+    echo 'add_compile_definitions(NEW)' >>CMakeLists.txt
+    record_ctest
+    selects down up
+    build
+    selects
+}
+
+@test "LD_PRELOAD may stay exported for analyze and select" {
+    project
+    for step in 'ctest --test-dir out' 'reckon analyze' 'reckon select'; do
+        LD_PRELOAD=$BUILD/lib/librec.so sh -c "exec $step"
+    done
+    reckon analyze
+    selects
+}
+
 @test "a build folder outside the root" {
     OUT=../elsewhere
     project
