@@ -1,48 +1,8 @@
 /* Turns a test's accesses to paths into facts, leaving out what it made itself. */
-#include "analyzer/analysis.h"
+#include "analyzer/paths.h"
+
 #include "analyzer/resolve.h"
 #include "core/verify/modules.h"
-
-typedef struct {
-    const Event *event;
-    const Process *process;
-} Access;
-
-/* A lookup or listing. What the test later does to the path decides whether it counts. */
-typedef struct {
-    Access access;
-    char *path;
-} Lookup;
-
-typedef struct {
-    Analysis *analysis;
-    World *world;
-    FoundTest *test;
-    const Event *launch;
-    GHashTable *own; /* see Resolver; what it removed is its own too, from then on */
-    GHashTable *removed, *modules, *seen;
-    GPtrArray *passed;
-    GArray *lookups;
-} Paths;
-
-static void set_incomplete(Paths *paths, Dump__Cause cause, const char *path)
-{
-    test_set_incomplete(paths->analysis, paths->test, cause, path);
-}
-
-static void add_as_seen(Paths *paths, FactKind kind, const char *path, const Event *event)
-{
-    const char *subject = project_relative(paths->world->project, path);
-    g_ptr_array_add(paths->test->facts,
-                    (gpointer)facts_get(paths->analysis->facts, kind, subject, "",
-                                        world_status_version(kind, event->mode, event->size)));
-}
-
-static bool is_ignored(const Paths *paths, const char *path)
-{
-    const Project *project = paths->world->project;
-    return patterns_match(project->settings->ignored_paths, project_relative(project, path));
-}
 
 static char *follow(Paths *paths, const char *path, bool follow_last, uint64_t time)
 {
@@ -57,16 +17,6 @@ static char *follow(Paths *paths, const char *path, bool follow_last, uint64_t t
     }
     g_ptr_array_set_size(paths->passed, 0);
     return resolved;
-}
-
-static bool is_interpreter(const Process *process)
-{
-    return process_is_interpreter(process) || process_is_make(process);
-}
-
-static bool is_project_program(const Paths *paths, const Process *process)
-{
-    return process->program && project_contains(paths->world->project, process->program);
 }
 
 static void note_content(Paths *paths, const char *path, Access access)
@@ -261,76 +211,6 @@ static void note_access(Paths *paths, Access access)
     }
 }
 
-/* Whether the folder's entries now are those that the test saw, apart from its own. */
-static bool listing_is_as_seen(const Paths *paths, const char *folder, const Event *event)
-{
-    const struct stat *status = world_status(paths->world, folder);
-    const GPtrArray *writes = g_hash_table_lookup(paths->analysis->writes->by_folder, folder);
-    if (file_identity(status) == event->identity || path_inside("/proc", folder) || path_inside("/sys", folder))
-        return true;
-    if (!writes || nanoseconds(status->st_ctim) > paths->analysis->recording->end + CLOCK_SLACK)
-        return false;
-    g_autoptr(GHashTable) checked = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH_POINTER (const Write, write, writes) {
-        if (write->event->time < event->time || !g_hash_table_add(checked, write->path) ||
-            g_hash_table_contains(paths->test->made, write->path) ||
-            g_str_has_suffix(write->path, "/__pycache__") || is_ignored(paths, write->path))
-            continue;
-        if (!write->event->mode != !world_status(paths->world, write->path)->st_mode)
-            return false;
-    }
-    return g_hash_table_size(checked);
-}
-
-static void add_listing(Paths *paths, const char *folder, const Event *event)
-{
-    g_autoptr(GString) own_names = g_string_new(NULL);
-    g_autoptr(GPtrArray) made = table_sorted_keys(paths->test->made);
-    EACH_POINTER (const char, path, made) {
-        const char *name = path_inside(folder, path);
-        if (name && !strchr(name, '/') && world_status(paths->world, path)->st_mode)
-            g_string_append_printf(own_names, "%s%s/", own_names->len ? "" : "/", name);
-    }
-    if (!listing_is_as_seen(paths, folder, event))
-        set_incomplete(paths, DUMP__CAUSE__CHANGED_INPUT, folder);
-    analysis_add(paths->analysis, paths->test, FACT_LISTING, folder, own_names->str);
-}
-
-/*
- * Tools such as as, cp and mkdir look at their output before they make it, and so does a test that clears
- * its own. Any other test that looks first may take another path when the file is there, as with a cache.
- */
-static bool only_prepares_output(const Paths *paths, const Lookup *lookup)
-{
-    const Process *process = lookup->access.process;
-    if (!resolve_find_above(paths->test->made, lookup->path))
-        return false;
-    return resolve_find_above(paths->removed, lookup->path) || lookup->access.event->access & ACCESS_CHANGES ||
-           (!is_project_program(paths, process) && !is_interpreter(process) &&
-            !(lookup->access.event->access & DUMP__ACCESS__READ));
-}
-
-static void add_lookup(Paths *paths, const Lookup *lookup)
-{
-    const Event *event = lookup->access.event;
-    const char *path = lookup->path;
-    /* A shell looks at a program before it runs it; the program's size is not what it is after. */
-    bool is_run =
-        g_hash_table_contains(paths->modules, path) &&
-        (is_interpreter(lookup->access.process) || !is_project_program(paths, lookup->access.process));
-    bool has_size =
-        event->access & DUMP__ACCESS__SIZE && !is_run && !g_hash_table_contains(paths->test->made, path);
-    if (event->access & DUMP__ACCESS__LIST) {
-        add_listing(paths, path, event);
-    } else if (S_ISLNK(event->mode)) {
-        if (file_identity(world_status(paths->world, path)) != event->identity)
-            set_incomplete(paths, DUMP__CAUSE__CHANGED_INPUT, path);
-        analysis_add(paths->analysis, paths->test, FACT_LINK, path, "");
-    } else {
-        add_as_seen(paths, has_size && S_ISREG(event->mode) ? FACT_SIZE : FACT_KIND, path, event);
-    }
-}
-
 static int compare_accesses(gconstpointer left, gconstpointer right)
 {
     return event_compare_times(&((const Access *)left)->event, &((const Access *)right)->event);
@@ -379,11 +259,7 @@ static void add_facts_of_run(Analysis *analysis, FoundTest *test, Process *top)
         else if (is_news(&paths, *access))
             note_access(&paths, *access);
     }
-    EACH (const Lookup, lookup, lookups) {
-        if (!only_prepares_output(&paths, lookup))
-            add_lookup(&paths, lookup);
-        g_free(lookup->path);
-    }
+    lookups_add_facts(&paths);
 }
 
 void paths_add_facts(Analysis *analysis, FoundTest *test)

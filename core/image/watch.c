@@ -92,7 +92,8 @@ static void add_rest_of_literal(Watch *watch, const Atom *from, uint32_t index)
     for (uint32_t i = index + 1;
          i < image->atoms->len && may_be_joined(watch, first, image_atom(image, i), unit); i++) {
         bool is_table_of_numbers = !first->is_text && !image_atom(image, i)->is_text && !first->reference_count;
-        if (image_atom(image, i)->start - first->start - first->size >= reach && !is_table_of_numbers)
+        if (image_atom(image, i)->start - first->start - first->size >=
+            (is_table_of_numbers ? LONGEST_SPELLED_LITERAL : reach))
             break;
         add(watch, i);
     }

@@ -150,7 +150,8 @@ static void observe_system_call(long number, const long *arguments, bool by_load
             go_blind(DUMP__CAUSE__SECCOMP);
         break;
     case CALL_PTRACE:
-        if (arguments[1] == PTRACE_TRACEME)
+        /* LeakSanitizer uses PTRACE_ATTACH, on its own threads. */
+        if (arguments[1] == PTRACE_TRACEME || arguments[1] == PTRACE_SEIZE)
             go_blind(DUMP__CAUSE__DEBUGGER);
         break;
     case CALL_BLIND:

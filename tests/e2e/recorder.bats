@@ -212,6 +212,18 @@ breaks_work() {
     incomplete 'a debugger'
 }
 
+@test "a tracer sees none of the recorder's calls" {
+    subject 'return !system("strace -qq -e trace=open,mkdir,writev /bin/true");'
+    incomplete 'a debugger'
+}
+
+@test "many jobs on a cold cache" {
+    subject 'volatile int x = 2; return work(x) == 4;'
+    make -s
+    REC_CACHE=$SCRATCH/cold record sh -c 'for i in $(seq 40); do out/subject $i 0<&0 & done; wait' </dev/null
+    has "$(reckon status)" '40 traced'
+}
+
 @test "code that cannot be made writable is incomplete" {
     put tools/child.c 'int main(void) { return 0; }'
     subject 'if (prctl(65, 1, 0, 0, 0)) return !puts("no MDWE"); return !system("out/child");' '#include <sys/prctl.h>'
