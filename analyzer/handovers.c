@@ -26,6 +26,17 @@ static bool has_handover_from(const FoundTest *test, const FoundTest *from)
     return false;
 }
 
+/* A server that its line left running, or killed, has not failed: the line judges it. */
+static void forgive_unfinished(FoundTest *server)
+{
+    bool is_forgiven = server->tops->len && !server->is_judged;
+    EACH_POINTER (const Process, top, server->tops)
+        is_forgiven &= top->status == STATUS_UNKNOWN && top->parent && !process_is_make(top->parent) &&
+                       !top->parent->status;
+    if (is_forgiven)
+        server->verdict = VERDICT_PASSED;
+}
+
 static void add_servers(Analysis *analysis, FoundTest *test, GHashTable *servers, const Event *connection)
 {
     g_autofree char *address = address_of(analysis, connection);
@@ -39,8 +50,10 @@ static void add_servers(Analysis *analysis, FoundTest *test, GHashTable *servers
         test_set_incomplete(analysis, test, DUMP__CAUSE__OUTSIDE_PEER, address);
     EACH_POINTER (Process, server, others) {
         Handover handover = {.from = scope_of(analysis, server)};
-        if (handover.from != test && !has_handover_from(test, handover.from))
-            g_array_append_val(test->handovers, handover);
+        if (handover.from == test || has_handover_from(test, handover.from))
+            continue;
+        g_array_append_val(test->handovers, handover);
+        forgive_unfinished(handover.from);
     }
 }
 

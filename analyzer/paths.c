@@ -195,9 +195,12 @@ static void note_access(Paths *paths, Access access)
     const char *process_file = path_inside("/proc/self", path);
     bool replaces = event->access & DUMP__ACCESS__REPLACE &&
                     (S_ISREG(event->mode) || event->access & DUMP__ACCESS__NOFOLLOW);
+    /* A program built with --coverage adds its counts to the old ones as it exits. */
+    bool is_coverage = event->access & DUMP__ACCESS__WRITE && path_has_extension(path, ".gcda .profraw");
     if (process_file) {
         note_process_file(paths, process_file, access);
-    } else if (event->kind == DUMP__KIND__MODULE || is_harmless_device(path) || is_ignored(paths, path)) {
+    } else if (event->kind == DUMP__KIND__MODULE || is_coverage || is_harmless_device(path) ||
+               is_ignored(paths, path)) {
         return;
     } else if (strstr(path, "/__pycache__")) {
         if (event->access & DUMP__ACCESS__READ && path_has_extension(path, ".pyc"))

@@ -3,6 +3,7 @@
 #include "core/base/project.h"
 #include "core/runner/make.h"
 #include "core/runner/shell.h"
+#include "schemas/plan_format.h"
 
 static void event_free(gpointer event)
 {
@@ -78,14 +79,31 @@ static bool read_events(Process *process, const Dump__Dump *dump)
     return dump->n_records && dump->n_records >= dump->record_count;
 }
 
-static void read_counters(Process *process, const Dump__Counters *counters)
+/* False if a counter has a value that no probe gives. */
+static bool read_counters(Process *process, const Dump__Counters *counters)
 {
+    unsigned low_bits = 0;
     GArray *hits = g_array_new(false, false, sizeof(uint32_t));
     const uint8_t *counts = counters->counts.data;
-    for (uint32_t i = 0; i < counters->counts.len / 2; i++)
+    for (uint32_t i = 0; i < counters->counts.len / 2; i++) {
+        low_bits |= counts[2 * (size_t)i];
         if (counts[2 * (size_t)i] || counts[2 * (size_t)i + 1])
             g_array_append_val(hits, i);
+    }
     g_hash_table_insert(process->hits, GUINT_TO_POINTER(counters->id), hits);
+    return low_bits % PROBE_STEP == 0;
+}
+
+/* Damage where nothing is kept still shows that the file cannot be trusted. */
+static bool is_whole(const Dump__Dump *dump, size_t size)
+{
+    for (size_t i = 0; i < dump->n_unused; i++) {
+        ProtobufCBinaryData room = dump->unused[i];
+        if (room.len && (room.data[0] || memcmp(room.data, room.data + 1, room.len - 1) != 0))
+            return false;
+    }
+    return dump->version == DUMP_VERSION && !dump->base.n_unknown_fields && size % DUMP_PAGE == 0 &&
+           size / DUMP_PAGE >= dump->pages;
 }
 
 static bool has_all_hits(const Process *process)
@@ -113,10 +131,9 @@ void process_read(Process *process)
     bool was_read = g_file_test(process->dump, G_FILE_TEST_IS_REGULAR) &&
                     g_file_get_contents(process->dump, &bytes, &size, NULL);
     Dump__Dump *dump = was_read ? dump__dump__unpack(NULL, size, (const uint8_t *)bytes) : NULL;
-    process->is_damaged = !dump || dump->version != DUMP_VERSION || size < (gsize)dump->pages * DUMP_PAGE ||
-                          !read_events(process, dump);
+    process->is_damaged = !dump || !is_whole(dump, size) || !read_events(process, dump);
     for (size_t i = 0; !process->is_damaged && i < dump->n_counters; i++)
-        read_counters(process, dump->counters[i]);
+        process->is_damaged = !read_counters(process, dump->counters[i]);
     process->is_damaged = process->is_damaged || !has_all_hits(process);
     if (dump)
         dump__dump__free_unpacked(dump, NULL);

@@ -169,7 +169,10 @@ typedef struct {
 static void add_to_tree(Analysis *analysis, GArray *entries, FactKind kind, const char *path)
 {
     const Fact *fact = analysis_observe(analysis, kind, path, "");
-    uint64_t changed = nanoseconds(world_status(analysis->world, path)->st_ctim);
+    const struct stat *status = world_status(analysis->world, path);
+    uint64_t changed = nanoseconds(status->st_ctim);
+    if (kind == FACT_MODULE)
+        changed = MIN(changed, nanoseconds(status->st_mtim)); /* when it was linked, not when it was copied */
     /* A file that was edited after the run began may not be what the run saw. */
     if (kind == FACT_SOURCE && changed > analysis->recording->start &&
         !g_hash_table_contains(analysis->writes->by_path, path))

@@ -3,7 +3,7 @@
 #include "schemas/dump_format.h"
 
 typedef struct {
-    uint64_t changed;
+    uint64_t changed, modified;
     const char *path;
 } TimedFile;
 
@@ -19,7 +19,7 @@ struct BuildState {
     const Tree *tree;
     GHashTable *modules;  /* the set of those that tests load */
     GHashTable *files;    /* the set of today's files, and of those that are gone */
-    GArray *by_time;      /* TimedFile */
+    GArray *times;        /* TimedFile */
     GPtrArray *recorded;  /* for each run, a table of stored paths to their Place */
     GHashTable *unbuilt;  /* by module: the answer, or NULL */
     GHashTable *has_work; /* by ninja's folder */
@@ -90,10 +90,11 @@ BuildState *build_state_new(World *world, const Store *store, const Tree *tree, 
         if (S_ISREG(world_status(world, path)->st_mode))
             set_add(state->files, path);
     EACH_ENTRY (path, void, unused, state->files) {
-        TimedFile file = {change_time(world, path), path};
-        g_array_append_val(state->by_time, file);
+        const struct stat *status = world_status(world, path);
+        TimedFile file = {change_time(world, path), status->st_mode ? nanoseconds(status->st_mtim) : 0, path};
+        g_array_append_val(state->times, file);
     }
-    g_array_sort(state->by_time, compare_leading_numbers);
+
     return state;
 }
 
@@ -104,7 +105,7 @@ void build_state_free(BuildState *state)
     GHashTable *tables[] = {state->modules, state->files, state->unbuilt, state->has_work};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
-    g_array_unref(state->by_time);
+    g_array_unref(state->times);
     g_ptr_array_unref(state->recorded);
     g_free(state);
 }
@@ -181,12 +182,13 @@ static const char *find_unbuilt_source(BuildState *state, const char *module)
     const struct stat *status = world_status(state->world, module);
     if (!status->st_mode)
         return NULL;
-    for (guint i = array_upper_bound(state->by_time, nanoseconds(status->st_ctim) - 1); i < state->by_time->len;
-         i++) {
-        const char *path = g_array_index(state->by_time, TimedFile, i).path;
-        if (!g_str_equal(path, module) && !is_known_built(state, path, module) &&
-            calls_for_building(state, path, module))
-            return path;
+    EACH (const TimedFile, file, state->times) {
+        /* A module that was copied or restored from a cache has a new ctime, and its old mtime. */
+        bool is_newer =
+            file->changed >= nanoseconds(status->st_ctim) || file->modified > nanoseconds(status->st_mtim);
+        if (is_newer && !g_str_equal(file->path, module) && !is_known_built(state, file->path, module) &&
+            calls_for_building(state, file->path, module))
+            return file->path;
     }
     return NULL;
 }

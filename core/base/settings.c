@@ -65,6 +65,8 @@ static char *set_max_age(Settings *settings, const char *value)
                  {"h hour hours", 3600},
                  {"d day days", DAY},
                  {"w week weeks", 7 * DAY}};
+    g_autofree char *unquoted = g_shell_unquote(value, NULL);
+    value = unquoted ? unquoted : value;
     char *rest = NULL;
     guint64 count = g_ascii_strtoull(value, &rest, 10);
     g_autofree char *unit = g_strstrip(g_ascii_strdown(rest, -1));
@@ -81,7 +83,8 @@ static char *set_max_age(Settings *settings, const char *value)
 static char *apply(Settings *settings, const char *section, const char *key, const char *value)
 {
     if (!g_ascii_strcasecmp(section, "depends")) {
-        char *problem = add_words(settings->depends_tests, value, false);
+        char *problem = *value ? add_words(settings->depends_tests, value, false)
+                               : g_strdup_printf("name the tests that depend on %s", key);
         while (settings->depends_paths->len < settings->depends_tests->len)
             g_ptr_array_add(settings->depends_paths, tidy_path(key));
         return problem;
@@ -110,6 +113,8 @@ static bool parse(Settings *settings, const char *path, GError **error)
         return false;
     if (strlen(text->str) != text->len)
         return error_set(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
+    for (char *at = text->str; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? ' ' : '\n';
     ini_max_line = LONGEST_LINE;
     Parser parser = {settings, NULL};
     int line = ini_parse_string(text->str, take_entry, &parser);

@@ -115,6 +115,8 @@ END
     has "$(outcome reckon select)" 'reckon.ini:3: max_age is "soon"'
     put reckon.ini '[select]' 'allways = x'
     has "$(outcome reckon select)" 'reckon.ini:2: there is no key "allways"'
+    printf '[select]\rmax_age = "1d"\r[depends]\rdata =\r' >reckon.ini
+    has "$(outcome reckon select)" 'reckon.ini:4: name the tests that depend on data'
 }
 
 @test "a missing, empty, cut or foreign store runs everything" {
@@ -167,10 +169,11 @@ END
 
 @test "a cut-off, damaged or missing dump makes its test incomplete and loses nothing else" {
     sample
-    for damage in 'truncate -s 0' 'truncate -s 500' 'truncate -s 8192' flip zero_counters rm; do
+    for damage in 'truncate -s 0' 'truncate -s 500' 'truncate -s 8192' flip flip_unused zero_counters rm; do
         rm -rf .reckon
         reckon record -- make -s test
         flip() { overwrite "$1" 150 '\x01\x02'; }
+        flip_unused() { overwrite "$1" 8000 '\x01'; }
         zero_counters() { dd if=/dev/zero of="$1" bs=1 seek=8216 count=200 conv=notrunc status=none; }
         $damage "$(dump_of out/subject)"
         reckon analyze

@@ -231,6 +231,23 @@ server() {
     selects out/server out/subject
 }
 
+@test "a server that its line kills has not failed" {
+    server
+    edit tools/server.c 'if (fork()) return 1;' ''
+    edit tools/server.c '&c, 1);' '&c, 1) && pause();'
+    put local.mk $'check: all\n\trm -f out/socket; out/server & until [ -S out/socket ]; do :; done; sleep 0.1; out/subject; kill $$!'
+    make -s
+    record make -s check </dev/null
+    selects
+}
+
+@test "coverage counts are no input" {
+    subject 'return 1;'
+    export FLAGS='-g --coverage'
+    record
+    selects
+}
+
 @test "a server from outside the run makes its client run" {
     server
     make -s

@@ -117,6 +117,15 @@ knows() {
     selects out/subject
 }
 
+@test "an old program that is copied in after the edit is still out of date" {
+    program tests/subject.c 'return 1;'
+    record
+    edit tests/subject.c 'return 1;' 'return 0;'
+    sleep 0.02
+    cp -p out/subject ../cached && mv ../cached out/subject
+    because out/subject R7 'tests/subject.c has changed'
+}
+
 @test "without depfiles or debug information, #include lines say what feeds a test" {
     put lib/limit.h '#include "inner.def"'
     put lib/inner.def '#define LIMIT 1'
