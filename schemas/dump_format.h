@@ -7,7 +7,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#ifndef __clang_analyzer__ /* it takes xxHash's own test for NULL as a sign that we pass one */
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 
 #include "schemas/dump.pb-c.h"
