@@ -202,6 +202,12 @@ static bool is_other_data(const Data *data, uint64_t target, uint64_t table, uin
     return section && !section_is_derived(section) && section->bytes && (target < table || target >= limit);
 }
 
+/* reltable.FUNCTION in clang 14, and TABLE.rel in clang 19. */
+static bool is_named_as_offsets(const char *symbol)
+{
+    return strstr(symbol, "reltable") || g_str_has_suffix(symbol, ".rel") || strstr(symbol, ".rel.");
+}
+
 /* Jump tables, and clang's tables of strings, hold offsets from their own start and have no relocations. */
 static void find_offset_table(Data *data, GArray *known_cuts, uint32_t index, uint64_t table)
 {
@@ -213,7 +219,7 @@ static void find_offset_table(Data *data, GArray *known_cuts, uint32_t index, ui
     uint64_t limit = table_limit(data, known_cuts, section, table);
     bool is_jump_table = is_case_of(image, function, table_entry_target(image, table, table));
     const Atom *object = object_at(data, table);
-    if (!is_jump_table && (object ? !strstr(object->symbol, "reltable") : !function->adds_offsets))
+    if (!is_jump_table && (object ? !is_named_as_offsets(object->symbol) : !function->adds_offsets))
         return;
 
     uint64_t end = table;

@@ -84,17 +84,21 @@ static void note_immediate(Sweep *sweep, const X86Instruction *instruction, cons
     }
 }
 
-/* movslq (table,index),%reg, and soon after it a 64-bit add. */
+/* movslq (table,index),%reg, and soon after it a sum of two registers: by add, or within an address. */
 static void note_offset_sum(Sweep *sweep, const X86Instruction *instruction, uint64_t address)
 {
-    enum { SOON = 48, REX_W = 8 };
-    if (instruction->map || !(instruction->rex & REX_W))
-        return;
-    if (instruction->opcode == 0x63 && instruction->modrm >> 6 != 3)
-        sweep->last_offset_load = address;
-    bool adds = instruction->opcode == 0x01 || instruction->opcode == 0x03 ||
-                (instruction->kind == X86_ADDRESS && instruction->sib);
+    enum { SOON = 48, REX_W = 8, NO_INDEX = 4 };
+    bool is_wide = !instruction->map && instruction->rex & REX_W;
+    bool has_sib = instruction->modrm_offset && instruction->modrm >> 6 != 3 && (instruction->modrm & 7) == 4;
+    bool adds = (is_wide && (instruction->opcode == 0x01 || instruction->opcode == 0x03)) ||
+                (has_sib && instruction->kind != X86_PADDING && instruction->sib >> 6 == 0 &&
+                 (instruction->sib >> 3 != NO_INDEX || instruction->rex & 2));
     sweep->atom->adds_offsets |= adds && address - sweep->last_offset_load < SOON;
+    /* Unoptimised code loads every int in this way, from its frame. */
+    bool is_in_frame =
+        !(instruction->rex & 3) && (has_sib ? instruction->sib == 0x24 : (instruction->modrm & 7) == 5);
+    if (is_wide && instruction->opcode == 0x63 && instruction->modrm >> 6 != 3 && !is_in_frame)
+        sweep->last_offset_load = address;
 }
 
 static void note_instruction(Sweep *sweep, const X86Instruction *instruction, const uint8_t *code,

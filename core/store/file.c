@@ -141,7 +141,8 @@ static void check_content(StoreFile *file, bool to_write)
     if (!store_file_step(file, row) || !digest_same(column_digest(row, 0), digest_tables(file)))
         store_file_set_damaged(file, "its checksum does not match");
     /* Writing also relies on the parts that hold no rows. */
-    if (to_write && !query_number(file, "SELECT quick_check = 'ok' FROM pragma_quick_check(1)"))
+    g_autoptr(sqlite3_stmt) verdict = to_write ? store_file_prepare(file, "PRAGMA quick_check") : NULL;
+    if (to_write && !(store_file_step(file, verdict) && g_str_equal(column_text(verdict, 0), "ok")))
         store_file_set_damaged(file, "its pages do not fit together");
 }
 

@@ -59,7 +59,7 @@ __attribute__((noreturn)) static void become_planner(const char *const *argument
 {
     const char *const no_variables[] = {NULL};
     /* Holding the program's pipes open would delay their readers. */
-    if (SYS(NR_CLOSE_RANGE, 0, ~0U, 0))
+    if (system_is_valgrind() || SYS(NR_CLOSE_RANGE, 0, ~0U, 0)) /* an older valgrind warns of that call */
         for (int descriptor = 0; descriptor < DESCRIPTORS_TO_TRY; descriptor++)
             SYS(SYS_close, descriptor);
     for (int descriptor = 0; descriptor < 3; descriptor++)

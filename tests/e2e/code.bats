@@ -143,6 +143,15 @@ check_build() {
     CC=clang breaks lib/a.c two too
 }
 
+@test "a table of offsets as clang 19 names and reads it" {
+    pair
+    put lib/a.c '__asm__(".section .rodata; .p2align 2; .type words.rel, @object; words.rel: .long 1f - words.rel; .size words.rel, 4;"' \
+        '"2: .asciz \"first\"; 1: .asciz \"two\"; .text; .globl subject; .type subject, @function; .type spare, @function;"' \
+        '"subject: lea words.rel(%rip), %rcx; movslq (%rcx), %rdx; xor %eax, %eax; cmpb $0x77, 1(%rdx,%rcx); sete %al; ret;"' \
+        '"spare: lea 2b(%rip), %rax; ret");'
+    breaks lib/a.c two too
+}
+
 @test "a library's table, indexed at a fixed address" {
     put shared/sizes.c 'const int sizes[] = {10, 20, 30};'
     program tests/subject.c 'volatile int i = 1; return sizes[i] == 20;' 'extern const int sizes[3];'
@@ -184,12 +193,12 @@ check_build() {
 }
 
 @test "a new constructor, a thread-local and an interposed function are module-wide" {
-    put shared/number.c '#include <stdlib.h>' 'int number(const char *text) { return (int)strtol(text, 0, 10); }'
+    put shared/number.c '#include <stdlib.h>' 'int number(const char *text) { return (int)strtod(text, 0); }'
     program tests/subject.c 'return number("12") == depth && !flag;' 'int number(const char *), flag; __thread int depth = 12; /* end */'
     put local.mk 'LIBS = -lnumber'
     record
     for addition in '__attribute__((constructor)) static void early(void) { flag = 1; }' \
-        'long strtol(const char *text, char **end, int base) { return base; }'; do
+        'double strtod(const char *text, char **end) { return 0; }'; do
         edit tests/subject.c '/* end */' "$addition"
         make -s
         fails out/subject
