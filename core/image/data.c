@@ -18,7 +18,8 @@ typedef struct {
     GArray *tables;   /* uint64_t: the addresses of jump tables */
 } Data;
 
-bool section_is_derived(const ElfSection *section)
+/* Whether the linker or the loader fills it, so that its meaning is hashed and its bytes are not. */
+static bool section_is_derived(const ElfSection *section)
 {
     bool is_plain = section->type == SHT_PROGBITS || section->type == SHT_NOBITS ||
                     section->type == SHT_INIT_ARRAY || section->type == SHT_FINI_ARRAY ||

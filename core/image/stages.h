@@ -24,9 +24,6 @@ void imports_resolve(Image *image, Reference *reference);
 
 bool section_is_plt(const ElfSection *section);
 
-/* Whether the linker or the loader fills it, so that its meaning is hashed and its bytes are not. */
-bool section_is_derived(const ElfSection *section);
-
 /* The length of the nops, traps and zeros at an address, up to `end`. */
 uint64_t padding_size(const Image *image, uint64_t address, uint64_t end);
 

@@ -36,8 +36,10 @@ static int run(int count, char **arguments)
     guint failed = 0;
     guint incomplete = 0;
     guint traces = 0;
+    double seconds = 0;
     EACH_POINTER (const Test, test, store->tests) {
         failed += test->failed;
+        seconds += test->seconds;
         incomplete += test->cause && !test->failed;
     }
     EACH_ENTRY (name, const GPtrArray, of_test, store->traces)
@@ -45,6 +47,7 @@ static int run(int count, char **arguments)
     printf("store       %s, %ld kB, %u trace%s\n", project_relative(project, project->store),
            world_status(world, project->store)->st_size / 1000, traces, plural(traces));
     print_suites(store);
+    printf("time        %.1f s, the sum of the tests' last runs\n", seconds);
     printf("tests       %u: %u traced, %u failed, %u incomplete\n", store->tests->len,
            store->tests->len - failed - incomplete, failed, incomplete);
     if (incomplete_print(store, false))
