@@ -88,8 +88,7 @@ static uint32_t find_environment_user(const Image *image)
     const Atom *entry = index < image->code_count ? image_atom(image, index) : NULL;
     if (!entry || !entry->decoded)
         return entry ? index : NO_ATOM;
-    X86Code bytes = {elf_file_bytes_at(image->elf, entry->start, entry->size), entry->start, entry->size};
-    return x86_uses_third_argument(bytes) ? index : NO_ATOM;
+    return x86_uses_third_argument(image_code(image, entry)) ? index : NO_ATOM;
 }
 
 static Probed *probed_new(Code *code, Module *module, const char *subject)

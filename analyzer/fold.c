@@ -87,9 +87,9 @@ static double seconds_of(const FoundTest *test)
 {
     uint64_t total = 0;
     EACH_POINTER (const Process, top, test->tops) {
-        const GPtrArray *events = (top->successor ? top->successor : top)->events;
-        if (events->len && process_launch(top))
-            total += ((const Event *)events->pdata[events->len - 1])->time - process_launch(top)->time;
+        uint64_t end = process_end(top->successor ? top->successor : top);
+        if (end && process_launch(top))
+            total += end - process_launch(top)->time;
     }
     return (double)total / 1e9;
 }

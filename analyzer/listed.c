@@ -11,8 +11,7 @@ static bool is_unchanged(World *world, const char *path, const Event *event)
 static bool read_call(const Analysis *analysis, const Runner *runner, const Process *process, RunnerCall *call)
 {
     World *world = analysis->world;
-    uint64_t end =
-        process->events->len ? ((const Event *)process->events->pdata[process->events->len - 1])->time : 0;
+    uint64_t end = process_end(process);
     bool is_current = true;
     EACH_POINTER (const Event, event, process->events) {
         if (event->kind != DUMP__KIND__PATH)

@@ -7,7 +7,7 @@ static bool listing_is_as_seen(const Paths *paths, const char *folder, const Eve
 {
     const struct stat *status = world_status(paths->world, folder);
     const GPtrArray *writes = g_hash_table_lookup(paths->analysis->writes->by_folder, folder);
-    if (file_identity(status) == event->identity || path_inside("/proc", folder) || path_inside("/sys", folder))
+    if (file_identity(status) == event->identity || path_is_kernel_made(folder))
         return true;
     if (!writes || nanoseconds(status->st_ctim) > paths->analysis->recording->end + CLOCK_SLACK)
         return false;

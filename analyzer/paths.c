@@ -23,8 +23,8 @@ static void note_content(Paths *paths, const char *path, Access access)
 {
     const Event *event = access.event;
     const struct stat *status = world_status(paths->world, path);
-    bool is_generated = path_inside("/proc", path) || path_inside("/sys", path);
-    bool is_unchanged = is_generated || (status->st_mode && file_identity(status) == event->identity);
+    bool is_unchanged =
+        path_is_kernel_made(path) || (status->st_mode && file_identity(status) == event->identity);
     if (is_unchanged)
         analysis_add(paths->analysis, paths->test, FACT_CONTENT, path, "");
     if (is_interpreter(access.process) && project_contains(paths->world->project, path) && is_unchanged)

@@ -147,6 +147,12 @@ const Event *process_launch(const Process *process)
     return process->start ? process->start : process->exec;
 }
 
+uint64_t process_end(const Process *process)
+{
+    const GPtrArray *events = process->events;
+    return events->len ? ((const Event *)events->pdata[events->len - 1])->time : 0;
+}
+
 const char *process_name(const Process *process)
 {
     return process->program ? path_base_name(process->program) : "";

@@ -47,6 +47,9 @@ int event_compare_times(gconstpointer left, gconstpointer right);
 /* How it was launched, by its own account or else its parent's; NULL if neither is left. */
 const Event *process_launch(const Process *process);
 
+/* The time of its last event; 0 if it has none. */
+uint64_t process_end(const Process *process);
+
 /* The base name of its program, or "". */
 const char *process_name(const Process *process);
 

@@ -177,8 +177,7 @@ static void find_span(Recording *recording)
         struct stat status;
         if (process->events->len) {
             recording->start = MIN(recording->start, ((const Event *)process->events->pdata[0])->time);
-            recording->end =
-                MAX(recording->end, ((const Event *)process->events->pdata[process->events->len - 1])->time);
+            recording->end = MAX(recording->end, process_end(process));
         } else if (process->dump && !stat(process->dump, &status)) {
             recording->end = MAX(recording->end, nanoseconds(status.st_mtim));
         }

@@ -20,6 +20,11 @@ const char *path_base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool path_is_kernel_made(const char *path)
+{
+    return path_inside("/proc", path) || path_inside("/sys", path);
+}
+
 bool path_has_extension(const char *path, const char *extensions)
 {
     const char *extension = strrchr(path_base_name(path), '.');

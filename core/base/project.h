@@ -34,6 +34,9 @@ bool project_is_own_file(const Project *project, const char *path);
 const char *path_inside(const char *folder, const char *path);
 const char *path_base_name(const char *path);
 
+/* Under /proc or /sys, where size and times say nothing about content. */
+bool path_is_kernel_made(const char *path);
+
 /* Whether the extension, dot included, is in a list separated by spaces. */
 bool path_has_extension(const char *path, const char *extensions);
 

@@ -11,6 +11,7 @@
 #include "core/base/digest.h"
 #include "core/image/elf_file.h"
 #include "core/image/x86/decode.h"
+#include "core/image/x86/registers.h"
 
 #define NO_ATOM UINT32_MAX
 
@@ -110,6 +111,11 @@ const uint8_t *image_decode(const Image *image, uint64_t address, X86Instruction
 static inline Atom *image_atom(const Image *image, uint32_t index)
 {
     return &g_array_index(image->atoms, Atom, index);
+}
+
+static inline X86Code image_code(const Image *image, const Atom *atom)
+{
+    return (X86Code){elf_file_bytes_at(image->elf, atom->start, atom->size), atom->start, atom->size};
 }
 
 static inline bool atom_is_code(const Atom *atom)

@@ -137,8 +137,7 @@ static bool is_pointer(const Image *image, const Atom *from, const Reference *re
 {
     if (reference->kind != REFERENCE_ADDRESS)
         return reference->kind == REFERENCE_POINTER;
-    X86Code code = {elf_file_bytes_at(image->elf, from->start, from->size), from->start, from->size};
-    return x86_address_is_pointer(code, reference->site - reference->lead);
+    return x86_address_is_pointer(image_code(image, from), reference->site - reference->lead);
 }
 
 static WatchRange watch_reference(Watch *watch, const Atom *from, const Reference *reference)

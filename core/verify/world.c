@@ -73,7 +73,7 @@ static Digest read_content(World *world, const char *path, const struct stat *st
         known->used = true;
         return known->digest;
     }
-    if (path_inside("/proc", path) || path_inside("/sys", path))
+    if (path_is_kernel_made(path))
         return digest_file(path);
 
     /* A file that names its checkout means something else in another one, even with the same bytes. */

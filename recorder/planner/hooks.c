@@ -53,9 +53,7 @@ static void add_hook(Hooks *hooks, HookKind kind, uint64_t site)
 /* The number that the straight code before a system call leaves in %eax, or -1. */
 static int64_t call_number(const Image *image, uint64_t site)
 {
-    const Atom *function = image_atom(image, image_code_at(image, site));
-    X86Code code = {elf_file_bytes_at(image->elf, function->start, function->size), function->start,
-                    function->size};
+    X86Code code = image_code(image, image_atom(image, image_code_at(image, site)));
     uint64_t at = site;
     for (int i = 0; i < LOOK_BACK && !image_marked(image, at, TEXT_TARGET) &&
                     (at = window_previous_instruction(image, at));
