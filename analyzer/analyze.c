@@ -24,9 +24,10 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
     g_autoptr(Writes) writes = writes_find(world, recording);
     g_autoptr(Analysis) analysis = analysis_new(world, store->facts, recording, writes);
     naming_find_tests(analysis);
-    /* A lone process that is no test has nothing to tell. */
+    /* A lone process that is no test has nothing to tell, unless it may have started tests unseen. */
+    const char *detail = NULL;
     if (!analysis->tests->len && analysis->suites->len == 1 && recording->processes->len == 1 &&
-        recording->root && recording->root->start)
+        recording->root && !process_blind_spot(recording->root, &detail))
         return;
     verdicts_judge(analysis);
     servers_find(analysis);

@@ -97,10 +97,18 @@ static char *doubt_about(const KnownSuite *suite, Changes *changes)
                                    latest_run(suite)->doubt);
 }
 
+/* The recorded command was itself the test, as every child of a runner that could not be followed is. */
+static bool is_one_test(const KnownSuite *suite)
+{
+    EACH_ENTRY (name, void, unused, suite->tests)
+        return g_hash_table_size(suite->tests) == 1 && g_str_has_prefix(suite->name, name);
+    return false;
+}
+
 /* Whether a suite that is free of doubt has since run all the tests of one that is not. */
 static bool replaces(const KnownSuite *sound, const KnownSuite *doubted)
 {
-    if (latest_run(sound)->time <= latest_run(doubted)->time || is_only_a_build(sound))
+    if (latest_run(sound)->time <= latest_run(doubted)->time || is_only_a_build(sound) || is_one_test(sound))
         return false;
     EACH_ENTRY (name, void, unused, doubted->tests)
         if (!g_hash_table_contains(sound->tests, name))

@@ -255,6 +255,15 @@ breaks_work() {
     has "$(ls "$SCRATCH/xdg/reckon")" .plan
 }
 
+@test "a runner that cannot be followed runs everything" {
+    bystander
+    make -s
+    cp "$BUILD/lib/librec.so" .. # without the planner
+    LD_PRELOAD=$SCRATCH/librec.so make -s test
+    reckon analyze
+    runs_everything 'could not be attributed'
+}
+
 @test "the build stops on another CPU" {
     script ../cross.sh 'echo aarch64-linux-gnu'
     has "$(outcome make -C "$TOP" CC="$SCRATCH/cross.sh")" 'builds for no other CPU'
