@@ -7,7 +7,7 @@ WARNINGS  = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-pr
             -Wno-format-nonliteral -Wundef $(WERROR)
 INCLUDES := -I. -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
 COMPILE   = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
-LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES))
+LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -liberty
 
 # The preload runs inside other programs, at any instruction, before libc is ready. It takes no flags
 # from outside, since a sanitizer or a stack protector would need a library.
@@ -72,6 +72,7 @@ $(BUILD)/generated/schemas/migrations.h: $(sort $(wildcard schemas/store/*.sql))
 install: all
 	install -D $(BUILD)/bin/reckon $(DESTDIR)$(PREFIX)/bin/reckon
 	install -D $(BUILD)/lib/reckon/planner $(DESTDIR)$(PREFIX)/lib/reckon/planner
+	install -D -m 644 recorder/preload/rec.h $(DESTDIR)$(PREFIX)/include/rec.h
 	install -m 644 $(BUILD)/lib/librec.so $(DESTDIR)$(PREFIX)/lib/librec.so
 	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/analyze
 	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/select

@@ -1,4 +1,4 @@
-#include "analyzer/analysis.h"
+#include "analyzer/split.h"
 
 static void suite_free(gpointer pointer)
 {
@@ -16,6 +16,7 @@ static void test_free(gpointer pointer)
     FoundTest *test = pointer;
     EACH (Handover, handover, test->handovers)
         g_free(handover->path);
+    g_clear_pointer(&test->split, split_free);
     g_array_unref(test->handovers);
     g_hash_table_unref(test->made);
     g_ptr_array_unref(test->tops);
@@ -69,7 +70,35 @@ void analysis_add(Analysis *analysis, FoundTest *test, FactKind kind, const char
     const Fact *fact = analysis_observe(analysis, kind, subject, name);
     if (!digest_known(fact->version))
         test_set_incomplete(analysis, test, DUMP__CAUSE__CHANGED_INPUT, subject);
-    g_ptr_array_add(test->facts, (gpointer)fact);
+    test_add_fact(analysis, test, fact);
+}
+
+void test_aim(FoundTest *test, const Process *process, uint64_t time)
+{
+    test->sink = test->split && process ? split_scope_at(test->split, process, time)->facts : test->facts;
+}
+
+/* Libraries outside the project keep what they have read, in state that links no cases. All cases get that. */
+static bool is_shared(const Analysis *analysis, const Fact *fact)
+{
+    if (fact->kind == FACT_VARIABLE)
+        return symbol_matches_any(fact->subject, PATTERNS("TZ*", "LANG*", "LC_*", "LOCPATH", "GCONV_PATH"));
+    return fact->kind == FACT_MODULE || (fact_is_of_path(fact) && g_path_is_absolute(fact->subject) &&
+                                         !project_contains(analysis->world->project, fact->subject));
+}
+
+void test_add_fact(const Analysis *analysis, FoundTest *test, const Fact *fact)
+{
+    g_ptr_array_add(test->split && !is_shared(analysis, fact) ? test->sink : test->facts, (gpointer)fact);
+}
+
+GPtrArray *test_fact_lists(const FoundTest *test)
+{
+    GPtrArray *lists = g_ptr_array_new();
+    g_ptr_array_add(lists, test->facts);
+    for (guint i = 0; test->split && i < test->split->scopes->len; i++)
+        g_ptr_array_add(lists, ((FoundScope *)test->split->scopes->pdata[i])->facts);
+    return lists;
 }
 
 FoundSuite *analysis_add_suite(Analysis *analysis, const Runner *runner, Suite place, char *name)
@@ -93,6 +122,7 @@ FoundTest *analysis_add_test(Analysis *analysis, FoundSuite *suite, const char *
                             .facts = g_ptr_array_new(),
                             .handovers = g_array_new(false, false, sizeof(Handover)),
                             .made = table_new(NULL)};
+        test->sink = test->facts;
         g_ptr_array_add(analysis->tests, test);
         g_hash_table_insert(analysis->tests_by_name, g_steal_pointer(&key), test);
     }

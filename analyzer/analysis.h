@@ -2,6 +2,7 @@
 #ifndef ANALYZER_ANALYSIS_H
 #define ANALYZER_ANALYSIS_H
 
+#include "analyzer/analyze.h"
 #include "analyzer/writes.h"
 #include "core/build/tree.h"
 #include "core/runner/runner.h"
@@ -34,8 +35,13 @@ typedef struct FoundTest {
     Verdict verdict;
     bool is_judged; /* by a runner that names its tests */
 
-    GPtrArray *facts;
-    Dump__Cause cause; /* the first reason why its facts are not all that it depends on */
+    bool is_judged_by_output;
+    GPtrArray *facts;        /* those that all its cases share, if it is split */
+    struct Split *split;     /* or NULL */
+    GPtrArray *sink;         /* where facts go just now; see test_aim() */
+    const Skip *skip;        /* what `reckon run` skipped of it, or NULL */
+    const Trace *skipped_by; /* the store's, until the test is folded */
+    Dump__Cause cause;       /* the first reason why its facts are not all that it depends on */
     char *detail;
     GArray *handovers;
     GHashTable *made; /* the set of paths that it made itself */
@@ -63,6 +69,18 @@ FoundSuite *analysis_add_suite(Analysis *analysis, const Runner *runner, Suite p
 /* The test of that name, made if it is new. A process, if given, is one run of it, with its descendants. */
 FoundTest *analysis_add_test(Analysis *analysis, FoundSuite *suite, const char *name, Process *top);
 
+/* Sends the facts that follow to the scope in which a process was at that time. */
+void test_aim(FoundTest *test, const Process *process, uint64_t time);
+void test_add_fact(const Analysis *analysis, FoundTest *test, const Fact *fact);
+
+static inline bool test_was_skipped(const FoundTest *test)
+{
+    return test->skip && !test->skip->cases;
+}
+
+/* A new list of its lists of facts: its own, then those of its scopes. */
+GPtrArray *test_fact_lists(const FoundTest *test);
+
 void test_set_incomplete(const Analysis *analysis, FoundTest *test, Dump__Cause cause, const char *detail);
 void suite_set_doubt(FoundSuite *suite, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -73,9 +91,10 @@ Analysis *analysis_new(World *world, Facts *facts, const Recording *recording, c
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
-/* The steps, in order. code.h has one more, which comes after the paths. */
+/* The steps, in order. split.h and code.h have those that come before and after the inputs. */
 void naming_find_tests(Analysis *analysis);
 void verdicts_judge(Analysis *analysis);
+void skips_find(Analysis *analysis, Store *store, GHashTable *skips);
 void paths_add_facts(Analysis *analysis, FoundTest *test);
 void variables_add_facts(Analysis *analysis, FoundTest *test);
 void servers_find(Analysis *analysis);

@@ -2,6 +2,7 @@
 
 #include "analyzer/code.h"
 #include "analyzer/fold.h"
+#include "analyzer/split.h"
 
 static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
 {
@@ -14,12 +15,18 @@ static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
     if (!analysis->recording->root || !analysis->recording->root->start)
         test_set_incomplete(analysis, test, DUMP__CAUSE__DAMAGED_DUMP, "the runner's");
     analysis_add(analysis, test, FACT_FINGERPRINT, "", "");
+    split_find(analysis, test);
     paths_add_facts(analysis, test);
-    code_add_facts(code, test);
     variables_add_facts(analysis, test);
+    if (test->split)
+        links_find(analysis, test);
+    code_add_facts(code, test);
+    if (test->skip && !test->split)
+        test_set_incomplete(analysis, test, DUMP__CAUSE__WAS_SKIPPED, "");
 }
 
-static void analyze_recording(World *world, Store *store, const Recording *recording, AnalyzeSummary *summary)
+static void analyze_recording(World *world, Store *store, const Recording *recording, GHashTable *skips,
+                              AnalyzeSummary *summary)
 {
     g_autoptr(Writes) writes = writes_find(world, recording);
     g_autoptr(Analysis) analysis = analysis_new(world, store->facts, recording, writes);
@@ -30,12 +37,14 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
         recording->root && !process_blind_spot(recording->root, &detail))
         return;
     verdicts_judge(analysis);
+    skips_find(analysis, store, skips);
     servers_find(analysis);
 
     g_autoptr(Tree) tree = tree_read(world);
     g_autoptr(Code) code = code_new(analysis, tree);
     EACH_POINTER (FoundTest, test, analysis->tests)
-        find_facts(analysis, code, test);
+        if (!test_was_skipped(test))
+            find_facts(analysis, code, test);
     handovers_inherit(analysis);
     EACH_POINTER (FoundTest, test, analysis->tests)
         if (test->verdict == VERDICT_UNKNOWN)
@@ -76,7 +85,8 @@ static bool is_folded(const Store *store, const Recording *recording)
     return false;
 }
 
-bool analyze(Project *project, const char *const *folders, bool keep, AnalyzeSummary *summary, GError **error)
+bool analyze(Project *project, const char *const *folders, AnalyzeOptions options, AnalyzeSummary *summary,
+             GError **error)
 {
     g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
     for (const char *const *folder = folders; *folder; folder++)
@@ -97,8 +107,8 @@ bool analyze(Project *project, const char *const *folders, bool keep, AnalyzeSum
         recording_read(recording);
         summary->dumps += recording->dumps->len;
         if (recording->processes->len && !is_folded(store, recording))
-            analyze_recording(world, store, recording, summary);
-        if (!keep && !(recording->root && recording->root->is_alive))
+            analyze_recording(world, store, recording, options.skips, summary);
+        if (!options.keep && !(recording->root && recording->root->is_alive))
             g_ptr_array_add(finished, recording);
         recording_shed(recording);
     }

@@ -1,8 +1,11 @@
 #include "analyzer/code.h"
 
+#include "analyzer/notes.h"
+#include "analyzer/split.h"
+
 #include "analyzer/resolve.h"
-#include "core/image/lines.h"
 #include "core/image/reach.h"
+#include "core/image/registrars.h"
 #include "core/image/units.h"
 #include "core/image/x86/registers.h"
 #include "core/verify/modules.h"
@@ -39,6 +42,7 @@ typedef struct {
     GPtrArray *modules, *probed;
     GString *subjects;
     bool has_project_module, has_reported;
+    const Split *split; /* of the test, or NULL */
 } Loaded;
 
 static void probed_free(gpointer pointer)
@@ -129,20 +133,41 @@ static uint32_t atom_of_symbol(const Probed *probed, const char *name)
     return GPOINTER_TO_UINT(g_hash_table_lookup(probed->atoms_by_symbol, name)) - 1;
 }
 
-static bool enter_functions(Probed *probed, const GArray *hits, Loaded *loaded)
+/* The list of cases stands in for a registrar, in the modules of the program that has them. */
+static bool is_masked(const Loaded *loaded, const Probed *probed, const Atom *function)
+{
+    return function->only_registers && loaded->split &&
+           walk_module(loaded->split->walk, probed->subject) != UINT32_MAX;
+}
+
+static bool enter(Probed *probed, uint32_t index, Loaded *loaded)
 {
     const Image *image = probed->module->image;
+    if (index >= image->code_count)
+        return false;
+    if (is_masked(loaded, probed, image_atom(image, index)))
+        reach_add_unprobed_from(probed->reach, index);
+    else
+        reach_add(probed->reach, index, REACH_ENTERED);
+    loaded->has_reported |= image_atom(image, index)->reports_failure;
+    return true;
+}
+
+static bool enter_functions(Probed *probed, const Process *process, uint64_t counters_id, Loaded *loaded)
+{
     if (!g_ptr_array_find(loaded->probed, probed, NULL)) {
         g_ptr_array_add(loaded->probed, probed);
         reach_restart(probed->reach);
     }
-    EACH (const uint32_t, index, hits) {
-        if (*index >= image->code_count)
-            return false;
-        reach_add(probed->reach, *index, REACH_ENTERED);
-        loaded->has_reported |= lines_is_reporter(image_atom(image, *index));
-    }
-    return true;
+    if (loaded->split && loaded->split->process == process)
+        return true;
+    bool is_sound = true;
+    EACH (const uint32_t, index, (GArray *)g_hash_table_lookup(process->hits, GSIZE_TO_POINTER(counters_id)))
+        is_sound &= enter(probed, *index, loaded);
+    for (guint i = 0; process->first_cut && i < process->events->len; i++)
+        EACH_NOTE (note, (const Event *)process->events->pdata[i], DUMP__NOTE__ENTERED)
+            is_sound &= note.counters_id != counters_id || enter(probed, note.value, loaded);
+    return is_sound;
 }
 
 static bool imports_environment(const Module *module)
@@ -182,8 +207,7 @@ static void add_module(Code *code, FoundTest *test, const Process *process, cons
         analysis_add(analysis, test, FACT_LOADED_BYTES, subject, "");
         if (imports_environment(module))
             variables_add_all(analysis, test);
-    } else if (!enter_functions(probed, g_hash_table_lookup(process->hits, GSIZE_TO_POINTER(event->number)),
-                                loaded)) {
+    } else if (!enter_functions(probed, process, event->number, loaded)) {
         test_set_incomplete(analysis, test, DUMP__CAUSE__DAMAGED_DUMP, path);
     }
 }
@@ -257,26 +281,73 @@ static void add_atom_fact(Code *code, FoundTest *test, Probed *probed, uint32_t 
         (*by_atom)[index] = facts_get(analysis->facts, kind, probed->subject, name,
                                       world_observe(analysis->world, kind, probed->subject, name));
     }
-    g_ptr_array_add(test->facts, (gpointer)(*by_atom)[index]);
+    g_ptr_array_add(test->sink, (gpointer)(*by_atom)[index]);
 }
 
-static void add_reached(Code *code, FoundTest *test, Probed *probed, bool has_reported)
+/* True if what was reached walks the environment. */
+static bool add_reached(Code *code, FoundTest *test, Probed *probed, bool has_reported)
 {
-    analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject, "");
+    bool walks_environment = false;
     EACH (const uint32_t, index, reach_atoms(probed->reach)) {
         const Atom *atom = image_atom(probed->module->image, *index);
         ReachRole role = reach_role(probed->reach, *index);
         if (role == REACH_ENTERED)
             add_atom_fact(code, test, probed, *index,
                           has_reported ? FACT_FUNCTION : FACT_FUNCTION_WITHOUT_LINES);
-        else if (role == REACH_UNPROBED || role == REACH_WATCHED)
+        else if (role == REACH_UNPROBED ||
+                 (role == REACH_WATCHED && !(test->split && registrars_is_per_case(atom))))
             add_atom_fact(code, test, probed, *index, role == REACH_WATCHED ? FACT_WATCHED : FACT_UNPROBED);
         if (atom->asks_cpu)
             analysis_add(code->analysis, test, FACT_CPU, "", "");
         if (*index == probed->environment_user ||
-            (role == REACH_IMPORTED && word_in(atom->symbol, "environ _environ __environ")))
+            (role == REACH_IMPORTED && word_in(atom->symbol, "environ _environ __environ"))) {
             variables_add_all(code->analysis, test);
+            walks_environment = true;
+        }
     }
+    return walks_environment;
+}
+
+static void add_looked_up(Code *code, FoundTest *test, const Process *process, const Loaded *loaded)
+{
+    EACH_POINTER (const Event, event, process->events)
+        if (event->kind == DUMP__KIND__SYMBOL)
+            EACH_POINTER (Probed, probed, loaded->probed)
+                add_export(code, test, probed, event->name);
+}
+
+static void add_scope(Code *code, FoundTest *test, FoundScope *scope, Loaded *loaded, Probed **by_module)
+{
+    test->sink = scope->facts;
+    loaded->has_reported = scope->has_reported;
+    EACH (const Place, place, scope->entered)
+        enter(by_module[place->module], place->atom, loaded);
+    add_shared_data(code, test, loaded);
+    EACH_POINTER (Probed, probed, loaded->probed) {
+        if (add_reached(code, test, probed, loaded->has_reported))
+            split_inherit(test->split, scope, test->split->environment);
+        if (scope == test->split->shared)
+            reach_set_base(probed->reach);
+        reach_rewind(probed->reach);
+    }
+}
+
+static void add_scopes(Code *code, FoundTest *test, Loaded *loaded)
+{
+    const Split *split = test->split;
+    g_autofree Probed **by_module = g_new0(Probed *, walk_module_count(split->walk));
+    EACH (const SplitModule, module, split->modules) {
+        by_module[module->module] =
+            probed_for(code, modules_get(code->analysis->world, module->subject), module->subject);
+        if (!walk_image(split->walk, module->module)->has_registrars)
+            continue;
+        analysis_add(code->analysis, test, FACT_REGISTRARS, module->subject, "");
+        analysis_add(code->analysis, test, FACT_CASE_LIST, module->subject, "");
+    }
+    add_scope(code, test, split->shared, loaded, by_module);
+    EACH_POINTER (FoundScope, scope, split->scopes)
+        if (scope->entered->len)
+            add_scope(code, test, scope, loaded, by_module);
 }
 
 static void add_process(Code *code, FoundTest *test, const Process *process)
@@ -284,7 +355,10 @@ static void add_process(Code *code, FoundTest *test, const Process *process)
     g_autoptr(GPtrArray) modules = g_ptr_array_new();
     g_autoptr(GPtrArray) probed_modules = g_ptr_array_new();
     g_autoptr(GString) subjects = g_string_new(NULL);
-    Loaded loaded = {modules, probed_modules, subjects, false, false};
+    /* What a framework prints may have line numbers, and something may be reading it. */
+    bool may_print_lines = process->first_cut ? !test->split || process->has_failed_case : process->status != 0;
+    Loaded loaded = {modules, probed_modules, subjects, false, may_print_lines, test->split};
+    test_aim(test, process, 0);
     EACH_POINTER (const Event, event, process->events) {
         if (event->kind == DUMP__KIND__MODULE)
             add_module(code, test, process, event, &loaded);
@@ -293,10 +367,13 @@ static void add_process(Code *code, FoundTest *test, const Process *process)
     if (!loaded.has_project_module)
         return;
     analysis_add(code->analysis, test, FACT_BINDINGS, subjects->str, "");
-    EACH_POINTER (const Event, event, process->events)
-        if (event->kind == DUMP__KIND__SYMBOL)
-            EACH_POINTER (Probed, probed, probed_modules)
-                add_export(code, test, probed, event->name);
+    EACH_POINTER (const Probed, probed, probed_modules)
+        analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject, "");
+    add_looked_up(code, test, process, &loaded);
+    if (test->split && test->split->process == process && !test->cause) {
+        add_scopes(code, test, &loaded);
+        return;
+    }
     add_shared_data(code, test, &loaded);
     EACH_POINTER (Probed, probed, probed_modules)
         add_reached(code, test, probed, loaded.has_reported);
@@ -310,6 +387,9 @@ void code_add_facts(Code *code, FoundTest *test)
         if (test->facts->len > 2 * facts_limit(code->analysis->facts))
             facts_sort(test->facts);
     }
+    facts_sort(test->facts);
+    if (test->split)
+        g_clear_pointer(&test->split->walk, walk_free);
     if (modules_are_heavy(code->analysis->world)) {
         g_hash_table_remove_all(code->shared_data);
         g_hash_table_remove_all(code->probed);

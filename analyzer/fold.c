@@ -1,8 +1,17 @@
 #include "analyzer/fold.h"
 
+#include "analyzer/scopes.h"
+#include "analyzer/unstable.h"
+#include "core/verify/copies.h"
+
 #include "core/store/fact_list.h"
 
 enum { TRACES_PER_TEST = 4, RUNS_PER_SUITE = 4 };
+
+typedef struct {
+    Store *store;
+    Verifier *verifier;
+} Fold;
 
 static Run *add_run(Store *store, const Analysis *analysis, const FoundSuite *suite)
 {
@@ -40,7 +49,7 @@ static bool contradicts(GHashTable *things, const GPtrArray *facts)
 {
     EACH_POINTER (const Fact, fact, facts) {
         const Fact *other =
-            fact->kind == FACT_MODULE || fact->kind >= FACT_SOURCE ? NULL : g_hash_table_lookup(things, fact);
+            fact->kind == FACT_MODULE || !fact_is_verified(fact) ? NULL : g_hash_table_lookup(things, fact);
         if (other && other != fact)
             return true;
     }
@@ -55,29 +64,76 @@ static GHashTable *things_of(const GPtrArray *facts)
     return things;
 }
 
+/* The names of the cases that failed, one on each line; empty if the failure is not theirs. */
+static char *failed_cases(const FoundTest *test)
+{
+    GString *names = g_string_new(NULL);
+    for (guint i = 0; test->split && test->split->process->status && i < test->split->scopes->len; i++) {
+        const FoundScope *scope = test->split->scopes->pdata[i];
+        if (scope->has_failed)
+            g_string_append(g_string_append(names, names->len ? "\n" : ""), scope->name);
+    }
+    return g_string_free(names, false);
+}
+
+static void revoke_cases(Trace *trace, const Split *split)
+{
+    EACH (Scope, scope, trace->scopes) {
+        const FoundScope *found = scope_is_case(scope) ? g_hash_table_lookup(split->cases, scope->name) : NULL;
+        if (found && found->has_failed) {
+            scope->kind = SCOPE_UNTRACED_CASE;
+            trace->id = 0;
+        }
+    }
+}
+
 /* A trace that nothing in the failing run contradicts may have verified at that moment, and was wrong. */
 static void revoke_traces(Store *store, const FoundTest *test)
 {
     g_autoptr(GHashTable) things = things_of(test->facts);
+    g_autofree char *cases = failed_cases(test);
     GPtrArray *traces = store_traces(store, test->name);
     for (guint i = traces->len; i--;) {
-        g_autoptr(GPtrArray) facts = trace_facts(store, traces->pdata[i]);
-        if (!contradicts(things, facts))
+        Trace *trace = traces->pdata[i];
+        g_autoptr(GPtrArray) facts = trace_facts(store, trace);
+        if (contradicts(things, facts))
+            continue;
+        if (*cases && trace->scopes->len)
+            revoke_cases(trace, test->split);
+        else
             g_ptr_array_remove_index(traces, i);
     }
 }
 
-static void add_trace(Store *store, Run *run, const FoundTest *test)
+static Trace *trace_new(const Store *store, Run *run, const FoundTest *test)
 {
     Trace *trace = g_new(Trace, 1);
-    *trace = (Trace){0, run, g_strdup(test->name), test->launch, fact_list_pack(test->facts)};
-    GPtrArray *traces = store_traces(store, test->name);
+    *trace = (Trace){0, run, g_strdup(test->name), test->launch, NULL, scopes_pack(test, run->time)};
+    if (test->skip)
+        scopes_carry_over(store, test->skipped_by, test->skip->cases, trace->scopes, test->facts);
+    trace->packed_facts = fact_list_pack(test->facts);
+    return trace;
+}
+
+static bool is_repeat_of(const Trace *trace, const Trace *old)
+{
+    bool is_same =
+        digest_same(old->launch, trace->launch) && g_bytes_equal(old->packed_facts, trace->packed_facts);
+    /* With the same modules and shared inputs, cases differ only by their own inputs, and the latest will do.
+     */
+    return is_same && !trace->scopes->len == !old->scopes->len;
+}
+
+static void add_trace(Fold *fold, Run *run, const FoundTest *test)
+{
+    Trace *trace = trace_new(fold->store, run, test);
+    GPtrArray *traces = store_traces(fold->store, test->name);
+    if (traces->len && digest_same(((const Trace *)traces->pdata[0])->launch, trace->launch))
+        unstable_compare(fold->store, fold->verifier, traces->pdata[0], trace);
     guint kept = 1;
     for (guint i = 0; i < traces->len; i++) {
         const Trace *old = traces->pdata[i];
-        bool is_repeated =
-            digest_same(old->launch, trace->launch) && g_bytes_equal(old->packed_facts, trace->packed_facts);
-        if (g_str_equal(old->run->suite, run->suite) && (is_repeated || ++kept > TRACES_PER_TEST))
+        if (g_str_equal(old->run->suite, run->suite) && (is_repeat_of(trace, old) || ++kept > TRACES_PER_TEST))
             g_ptr_array_remove_index(traces, i--);
     }
     g_ptr_array_insert(traces, 0, trace);
@@ -96,16 +152,19 @@ static double seconds_of(const FoundTest *test)
 
 static void set_outcome(Test *row, const FoundTest *test)
 {
+    if (test_was_skipped(test) && row->detail)
+        return;
     g_free(row->detail);
     row->failed = test->verdict == VERDICT_FAILED;
     row->cause = test->cause;
-    row->detail = g_strdup(test->detail ? test->detail : "");
+    row->detail = row->failed ? failed_cases(test) : g_strdup(test->detail ? test->detail : "");
     row->seconds = seconds_of(test);
 }
 
 /* `rows` are those of its name, in every suite. */
-static void fold_test(Store *store, Run *run, const FoundTest *test, GPtrArray *rows)
+static void fold_test(Fold *fold, Run *run, const FoundTest *test, GPtrArray *rows)
 {
+    Store *store = fold->store;
     Test *own = NULL;
     bool is_outdated = false;
     EACH_POINTER (Test, row, rows) {
@@ -130,8 +189,8 @@ static void fold_test(Store *store, Run *run, const FoundTest *test, GPtrArray *
     own->run = run;
     own->launch = test->launch;
     set_outcome(own, test);
-    if (test->verdict == VERDICT_PASSED && !test->cause && !is_outdated)
-        add_trace(store, run, test);
+    if (test->verdict == VERDICT_PASSED && !test->cause && !is_outdated && !test_was_skipped(test))
+        add_trace(fold, run, test);
 }
 
 static bool has_lost_its_file(World *world, const Test *row)
@@ -184,20 +243,12 @@ static void forget_removed_tests(Store *store, const Analysis *analysis, const R
     }
 }
 
-static bool has_fact(const FoundSuite *suite, FactKind kind)
-{
-    EACH_POINTER (const Fact, fact, suite->facts)
-        if (fact->kind == kind)
-            return true;
-    return false;
-}
-
 /* The user's own makefile or script around ctest may start more than ctest. CMake's `make test` does not. */
 static bool wraps_a_runner(const Analysis *analysis, const FoundSuite *suite)
 {
     const Process *root = analysis->recording->root;
     return analysis->suites->len > 1 &&
-           (has_fact(suite, FACT_CONTENT) ||
+           (facts_find_kind(suite->facts, FACT_CONTENT) ||
             (root && suite->doubt && process_is_interpreter(root) && !root->successor));
 }
 
@@ -217,19 +268,26 @@ void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summa
     EACH_POINTER (Test, row, store->tests)
         g_ptr_array_add(lists_at(rows, row->name), row);
     g_autoptr(GPtrArray) complete = g_ptr_array_new();
+    g_autoptr(GPtrArray) runs = g_ptr_array_new();
+    g_autoptr(Verifier) verifier = verifier_new(analysis->world, store->facts);
+    Fold fold = {store, verifier};
     EACH_POINTER (const FoundSuite, suite, analysis->suites) {
         bool has_tests = suite->runner;
         EACH_POINTER (const FoundTest, test, analysis->tests)
             has_tests |= test->suite == suite;
 
         bool is_build = !has_tests && !wraps_a_runner(analysis, suite) && !suite->has_lost_dumps;
-        if (is_build && !has_fact(suite, FACT_PRODUCT))
+        if (is_build && !facts_find_kind(suite->facts, FACT_PRODUCT))
             continue;
         Run *run = add_run(store, analysis, suite);
         run->is_build = is_build;
+        EACH_POINTER (const Fact, fact, run->facts)
+            if (fact->kind == FACT_MODULE)
+                copies_keep(analysis->world, fact);
+        g_ptr_array_add(runs, run);
         EACH_POINTER (const FoundTest, test, analysis->tests) {
             if (test->suite == suite) {
-                fold_test(store, run, test, lists_at(rows, test->name));
+                fold_test(&fold, run, test, lists_at(rows, test->name));
                 count(test, summary);
             }
         }
@@ -241,6 +299,8 @@ void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summa
     }
     EACH_POINTER (const Run, run, complete)
         forget_removed_tests(store, analysis, run);
+    EACH_POINTER (Run, run, runs)
+        unstable_add_versions(store, analysis->world, run);
 }
 
 static int compare_newest_first(gconstpointer left, gconstpointer right)

@@ -77,7 +77,7 @@ void servers_find(Analysis *analysis)
 }
 
 /* Appends the facts of every test that `test` got something from, however indirectly. */
-static void collect_inherited(const Analysis *analysis, FoundTest *test, GPtrArray *facts)
+static void collect_inherited(Analysis *analysis, FoundTest *test, GPtrArray *facts)
 {
     g_autoptr(GPtrArray) givers = g_ptr_array_new();
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -85,7 +85,14 @@ static void collect_inherited(const Analysis *analysis, FoundTest *test, GPtrArr
     g_hash_table_add(seen, test);
     EACH_POINTER (const FoundTest, giver, givers) {
         test_set_incomplete(analysis, test, giver->cause, giver->detail);
-        g_ptr_array_extend(facts, giver->facts, NULL, NULL);
+        g_autoptr(GPtrArray) lists = giver == test ? g_ptr_array_new() : test_fact_lists(giver);
+        EACH_POINTER (const GPtrArray, list, lists)
+            EACH_POINTER (Fact, fact, list)
+                if (fact->kind < FACT_SOURCE)
+                    g_ptr_array_add(
+                        facts, fact->kind == FACT_CASE_LIST
+                                   ? (gpointer)analysis_observe(analysis, FACT_LOADED_BYTES, fact->subject, "")
+                                   : fact);
         EACH (const Handover, handover, giver->handovers)
             if (g_hash_table_add(seen, handover->from))
                 g_ptr_array_add(givers, handover->from);
@@ -98,10 +105,7 @@ void handovers_inherit(Analysis *analysis)
     EACH_POINTER (FoundTest, test, analysis->tests) {
         if (!test->handovers->len || !test->suite)
             continue;
-        GPtrArray *facts = g_ptr_array_new();
-        collect_inherited(analysis, test, facts);
-        g_ptr_array_unref(test->facts);
-        test->facts = facts;
+        collect_inherited(analysis, test, test->facts);
         EACH (const Handover, handover, test->handovers) {
             if (!handover->from->suite)
                 continue;

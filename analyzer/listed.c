@@ -77,6 +77,7 @@ static void add_twins(Analysis *analysis, FoundSuite *suite, const GPtrArray *tw
         test->launch = listed->definition;
         test->verdict = MAX(test->verdict, verdict);
         test->is_judged = true;
+        test->is_judged_by_output = listed->is_judged_by_output;
         EACH_POINTER (Process, process, processes)
             analysis_add_test(analysis, suite, listed->name, process);
     }

@@ -75,6 +75,7 @@ static void add_lookup(Paths *paths, const Lookup *lookup)
 void lookups_add_facts(Paths *paths)
 {
     EACH (const Lookup, lookup, paths->lookups) {
+        test_aim(paths->test, lookup->access.process, lookup->access.event->time);
         if (!only_prepares_output(paths, lookup))
             add_lookup(paths, lookup);
         g_free(lookup->path);

@@ -1,6 +1,8 @@
 /* Turns a test's accesses to paths into facts, leaving out what it made itself. */
 #include "analyzer/paths.h"
 
+#include "analyzer/left_files.h"
+
 #include "analyzer/resolve.h"
 #include "core/verify/modules.h"
 
@@ -140,6 +142,14 @@ static bool is_harmless_device(const char *path)
            path_inside("/dev/pts", path);
 }
 
+/* To start each case in a process of its own, Criterion reads the headers of its modules. */
+static bool is_spawning_cases(const Split *split, Access access)
+{
+    const Event *cut = access.process->first_cut;
+    return split && !split->process->first_cut &&
+           (access.process == split->process || (cut && access.event->time < cut->time));
+}
+
 static bool reads_content(const Paths *paths, const char *path, Access access)
 {
     const Event *event = access.event;
@@ -148,8 +158,8 @@ static bool reads_content(const Paths *paths, const char *path, Access access)
     /* A build tool that the test runs goes by times, which stand for content. */
     if (event->access & DUMP__ACCESS__SIZE && process_is_make(access.process))
         return project_contains(paths->world->project, path);
-    return event->access & DUMP__ACCESS__READ &&
-           !(event->access & DUMP__ACCESS__LOADER && g_hash_table_contains(paths->modules, path));
+    bool is_loading = event->access & DUMP__ACCESS__LOADER || is_spawning_cases(paths->test->split, access);
+    return event->access & DUMP__ACCESS__READ && !(is_loading && g_hash_table_contains(paths->modules, path));
 }
 
 static void note_foreign(Paths *paths, char *path, Access access)
@@ -183,7 +193,7 @@ static bool is_news(Paths *paths, Access access)
     }
     uint64_t key = XXH64(event->path, strlen(event->path),
                          event->identity + event->access * 4UL + is_interpreter(access.process) * 2UL +
-                             is_project_program(paths, access.process));
+                             is_project_program(paths, access.process) + (uintptr_t)paths->test->sink * 31);
     return g_hash_table_add(paths->seen, GSIZE_TO_POINTER(key)) || g_str_has_prefix(event->path, "/proc/") ||
            g_str_has_prefix(event->path, "/dev/");
 }
@@ -193,6 +203,8 @@ static void note_access(Paths *paths, Access access)
     const Event *event = access.event;
     g_autofree char *path = follow(paths, event->path, !(event->access & DUMP__ACCESS__NOFOLLOW), event->time);
     const char *process_file = path_inside("/proc/self", path);
+    if (paths->test->split && !is_harmless_device(path))
+        left_files_note(paths->test->split, paths->makers, path, access.event, access.process);
     bool replaces = event->access & DUMP__ACCESS__REPLACE &&
                     (S_ISREG(event->mode) || event->access & DUMP__ACCESS__NOFOLLOW);
     /* A program built with --coverage adds its counts to the old ones as it exits. */
@@ -243,12 +255,13 @@ static GArray *collect_accesses(Paths *paths, Process *top)
 static void add_facts_of_run(Analysis *analysis, FoundTest *test, Process *top)
 {
     g_autoptr(GHashTable) own = table_new(g_free);
+    g_autoptr(GHashTable) makers = table_new(NULL);
     g_autoptr(GHashTable) removed = table_new(NULL);
     g_autoptr(GHashTable) modules = table_new(NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) passed = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) lookups = g_array_new(false, false, sizeof(Lookup));
-    Paths paths = {analysis, analysis->world, test,   process_launch(top), own, removed, modules,
+    Paths paths = {analysis, analysis->world, test,   process_launch(top), own, makers, removed, modules,
                    seen,     passed,          lookups};
 
     /* The kernel found a script's interpreter by this name. */
@@ -257,6 +270,7 @@ static void add_facts_of_run(Analysis *analysis, FoundTest *test, Process *top)
         g_free(follow(&paths, interpreter, true, top->start->time));
     g_autoptr(GArray) accesses = collect_accesses(&paths, top);
     EACH (const Access, access, accesses) {
+        test_aim(test, access->process, access->event->time);
         if (access->event->kind == DUMP__KIND__STDIN)
             note_inherited_input(&paths, access->event->number, *access);
         else if (is_news(&paths, *access))
@@ -270,6 +284,7 @@ void paths_add_facts(Analysis *analysis, FoundTest *test)
     EACH_POINTER (Process, top, test->tops)
         if (process_launch(top))
             add_facts_of_run(analysis, test, top);
+    test_aim(test, NULL, 0);
     /* The loader read these before the recorder was there. */
     g_autofree char *cache = path_resolve("/etc/ld.so.cache", "/");
     if (!patterns_match(analysis->world->project->settings->ignored_paths, cache))

@@ -20,7 +20,8 @@ typedef struct {
     World *world;
     FoundTest *test;
     const Event *launch;
-    GHashTable *own; /* see Resolver; what it removed is its own too, from then on */
+    GHashTable *own;    /* see Resolver; what it removed is its own too, from then on */
+    GHashTable *makers; /* in a split test, a path of its own to the scope that stands for what is there */
     GHashTable *removed, *modules, *seen;
     GPtrArray *passed;
     GArray *lookups;
@@ -34,9 +35,9 @@ static inline void set_incomplete(Paths *paths, Dump__Cause cause, const char *p
 static inline void add_as_seen(Paths *paths, FactKind kind, const char *path, const Event *event)
 {
     const char *subject = project_relative(paths->world->project, path);
-    g_ptr_array_add(paths->test->facts,
-                    (gpointer)facts_get(paths->analysis->facts, kind, subject, "",
-                                        world_status_version(kind, event->mode, event->size)));
+    test_add_fact(paths->analysis, paths->test,
+                  facts_get(paths->analysis->facts, kind, subject, "",
+                            world_status_version(kind, event->mode, event->size)));
 }
 
 static inline bool is_ignored(const Paths *paths, const char *path)

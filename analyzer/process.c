@@ -91,7 +91,7 @@ static bool read_counters(Process *process, const Dump__Counters *counters)
             g_array_append_val(hits, i);
     }
     g_hash_table_insert(process->hits, GUINT_TO_POINTER(counters->id), hits);
-    return low_bits % PROBE_STEP == 0;
+    return !(low_bits % PROBE_STEP & ~(unsigned)PROBE_RETIRED);
 }
 
 /* Damage where nothing is kept still shows that the file cannot be trusted. */
@@ -140,6 +140,13 @@ void process_read(Process *process)
     if (process->is_damaged)
         g_ptr_array_set_size(process->events, 0);
     g_ptr_array_sort(process->events, event_compare_times);
+    EACH_POINTER (const Event, event, process->events) {
+        bool is_cut = event->kind == DUMP__KIND__CUT;
+        process->first_cut = is_cut && !process->first_cut ? event : process->first_cut;
+        process->has_failed_case |=
+            (is_cut || event->kind == DUMP__KIND__EXIT) && event->detail & DUMP__SIGN__FAILED;
+        process->was_told_to_skip |= event->kind == DUMP__KIND__SKIP;
+    }
 }
 
 const Event *process_launch(const Process *process)

@@ -12,10 +12,11 @@ enum { STATUS_UNKNOWN = -1 };
 typedef struct Process Process;
 struct Process {
     uint64_t id, run_id, parent_id, pid;
-    char *dump;        /* its path; NULL for a child that left none */
-    GPtrArray *events; /* Event, by time; empty if the dump is damaged */
-    GHashTable *hits;  /* the id of some counters to a GArray of the uint32_t indexes that are not zero */
-    bool is_damaged;
+    char *dump;             /* its path; NULL for a child that left none */
+    GPtrArray *events;      /* Event, by time; empty if the dump is damaged */
+    GHashTable *hits;       /* the id of some counters to a GArray of the uint32_t indexes that are not zero */
+    const Event *first_cut; /* or NULL */
+    bool is_damaged, has_failed_case, was_told_to_skip;
 
     /* Set by recording_read(). */
     Process *parent;

@@ -72,6 +72,19 @@ static void add_printed(Analysis *analysis, FoundTest *test, const Process *proc
         variables_add_all(analysis, test);
 }
 
+static void check_mentioned_secrets(Analysis *analysis, FoundTest *test, GPtrArray *facts)
+{
+    facts_sort(facts);
+    EACH_POINTER (const Fact, fact, facts) {
+        if (fact->kind != FACT_MENTIONED)
+            continue;
+        GHashTable *words = world_words(analysis->world, fact->subject);
+        EACH_ENTRY (name, void, unused, analysis->world->environment)
+            if (g_hash_table_contains(words, name))
+                check_secret(analysis, test, name);
+    }
+}
+
 void variables_add_facts(Analysis *analysis, FoundTest *test)
 {
     /* The loader, malloc and the sanitizers read these without getenv(). */
@@ -81,9 +94,13 @@ void variables_add_facts(Analysis *analysis, FoundTest *test)
                                         "TSAN_OPTIONS", "UBSAN_OPTIONS", NULL});
     g_autoptr(GPtrArray) processes = test_processes(test);
     EACH_POINTER (const Process, process, processes) {
-        EACH_POINTER (const Event, event, process->events)
-            if (event->kind == DUMP__KIND__VARIABLE)
-                add_variable(analysis, test, event->name);
+        EACH_POINTER (const Event, event, process->events) {
+            if (event->kind != DUMP__KIND__VARIABLE)
+                continue;
+            test_aim(test, process, event->time);
+            add_variable(analysis, test, event->name);
+        }
+        test_aim(test, process, 0);
         if (process_is_interpreter(process))
             add_interpreter(analysis, test, process);
         add_printed(analysis, test, process);
@@ -91,13 +108,7 @@ void variables_add_facts(Analysis *analysis, FoundTest *test)
             if (strstr(*argument, SECRET_MARK))
                 test_set_incomplete(analysis, test, DUMP__CAUSE__SECRET_VARIABLE, "one is in its command line");
     }
-    facts_sort(test->facts);
-    EACH_POINTER (const Fact, fact, test->facts) {
-        if (fact->kind != FACT_MENTIONED)
-            continue;
-        GHashTable *words = world_words(analysis->world, fact->subject);
-        EACH_ENTRY (name, void, unused, analysis->world->environment)
-            if (g_hash_table_contains(words, name))
-                check_secret(analysis, test, name);
-    }
+    g_autoptr(GPtrArray) lists = test_fact_lists(test);
+    EACH_POINTER (GPtrArray, facts, lists)
+        check_mentioned_secrets(analysis, test, facts);
 }

@@ -21,6 +21,10 @@
 #define SECRET_MARK "<secret>" /* stands for a secret in a command line */
 #define SETTINGS_FILE "reckon.ini"
 
+/* Hands a run on to a child, which removes it. `reckon run` sets it to the folder of its dumps and its socket.
+ */
+#define LINK_VARIABLE "REC_LINK="
+
 /* The .gitignore of a folder that reckon writes to. It leaves the user's own files visible. */
 #define IGNORE_FILE_HEAD "# Written by reckon.\n/.gitignore\n"
 
@@ -78,6 +82,12 @@ static inline bool name_suggests_secret(const char *name, size_t length)
 static inline bool variable_is_secret(const char *name, size_t name_length, const char *value)
 {
     return value[0] && value[1] && value[2] && value[3] && name_suggests_secret(name, name_length);
+}
+
+/* Stands for a variable's name in a CUT. */
+static inline uint32_t variable_key(const char *name, size_t length)
+{
+    return (uint32_t)XXH64(name, length, 0) | 1;
 }
 
 /* All that is ever kept of a variable's value. */

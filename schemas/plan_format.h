@@ -1,13 +1,18 @@
 /*
  * A plan: the patches for one ELF file, written by the planner and applied by the preload.
  *
- * It has two parts. Hooks call the observer before system calls and at a few entries in libc; probes
- * count function entries. Each part is stub code, linked as if it lay at the module's address 0, and
- * the sites that jump to it. Plans are a cache: the format may change with any build.
+ * It has three parts. Hooks call the observer before system calls and at a few entries in libc; probes
+ * count function entries; marks are hooks at the entries that begin and end cases. Each part is stub code,
+ * linked as if it lay at the module's address 0, and the sites that jump to it.
+ *
+ * Plans are a cache: the format may change with any build.
  */
 #ifndef SCHEMAS_PLAN_FORMAT_H
 #define SCHEMAS_PLAN_FORMAT_H
 
+#include "schemas/mark_format.h"
+
+#include <stddef.h>
 #include <stdint.h>
 
 #define PLANNER_PATH "reckon/planner" /* from the folder of librec.so */
@@ -25,6 +30,8 @@ enum {
     /* Probe code starts with the address of the routine that retires a hot probe. */
     PROBE_CODE_START = 16,
     PROBE_STEP = 16,        /* what a hit adds to its counter, which turns negative after 2,048 */
+    PROBE_RETIRED = 1,      /* a bit of the counter */
+    BLOCK_COUNTERS = 32,    /* a probe also sets its block's byte, so that a cut need not read every counter */
     COUNTERS_HEAD_SIZE = 24 /* the counters' mapping starts on the page after the code, with this header */
 };
 
@@ -37,11 +44,13 @@ typedef enum {
     HOOK_DLSYM,
     HOOK_DLMOPEN,
     HOOK_ASSERTION,
-    HOOK_MODULES_CHANGED
+    HOOK_MODULES_CHANGED,
+    HOOK_MARK
 } HookKind;
 
 typedef struct {
-    uint64_t kind;
+    uint32_t kind;
+    uint32_t mark; /* the index of its first Mark */
     uint64_t site; /* where unwinding goes on; the preload adds the load address */
     uint64_t observer;
 } HookData;
@@ -49,7 +58,7 @@ typedef struct {
 typedef struct {
     uint32_t site;    /* an address in the module */
     uint32_t stub;    /* an offset in the part's code; patches are in this order */
-    uint32_t counter; /* of a probe */
+    uint32_t counter; /* of a probe; of a mark that takes the place of a probe, that plus 1 */
     uint8_t original[8];
 } PlanPatch;
 
@@ -60,6 +69,11 @@ typedef struct {
     uint32_t code, code_size;
 } PlanPart;
 
+/* Writable data that cases may leave changed. */
+typedef struct {
+    uint32_t start, size;
+} PlanRange;
+
 typedef struct {
     uint64_t checksum; /* XXH64 of all that follows */
     uint64_t layout;   /* image_layout(): which function each counter stands for */
@@ -67,7 +81,21 @@ typedef struct {
     uint32_t counter_count;
     uint32_t text_start, text_end; /* the executable segment */
     uint32_t module_end;
-    PlanPart hooks, probes;
+    uint32_t has_cases; /* some of its marks begin or name a case */
+    uint32_t recipes;   /* the Marks, and the texts that they name */
+    uint32_t ranges, range_count;
+    PlanPart hooks, probes, marks;
 } PlanHeader;
+
+static inline size_t plan_block_count(uint32_t counter_count)
+{
+    return (counter_count / BLOCK_COUNTERS + 8) & ~7U; /* whole words */
+}
+
+/* The blocks' bytes follow the counters, after a field's head. The offset is within the mapping. */
+static inline size_t plan_blocks_offset(uint32_t counter_count)
+{
+    return COUNTERS_HEAD_SIZE + plan_block_count(counter_count) * BLOCK_COUNTERS * sizeof(uint16_t) + 8;
+}
 
 #endif

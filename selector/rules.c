@@ -1,53 +1,18 @@
 #include "selector/rules.h"
 
+#include "core/image/demangle.h"
+#include "selector/cases.h"
+#include "selector/unstable_reach.h"
+
 #include "core/verify/causes.h"
 
 enum { REASONS_PER_TRACE = 20 };
-
-static void reason_clear(gpointer reason)
-{
-    g_free(((Reason *)reason)->detail);
-}
-
-GArray *reasons_new(void)
-{
-    GArray *reasons = g_array_new(false, false, sizeof(Reason));
-    g_array_set_clear_func(reasons, reason_clear);
-    return reasons;
-}
-
-void decision_add(Decision *decision, const char *rule, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *detail = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    EACH (const Reason, known, decision->reasons)
-        if (g_str_equal(known->detail, detail))
-            return;
-    Reason reason = {rule, g_steal_pointer(&detail)};
-    g_array_append_val(decision->reasons, reason);
-}
 
 static const char *how_it_differs(const Rules *rules, const Fact *fact)
 {
     if (fact->kind == FACT_KIND && digest_same(fact->version, world_status_version(FACT_KIND, 0, 0)))
         return "now exists";
     return fact->kind != FACT_WATCHED && verifier_is_gone(rules->verifier, fact) ? "is gone" : "has changed";
-}
-
-static void check_facts(const Rules *rules, const GPtrArray *facts, Decision *decision)
-{
-    g_autoptr(GPtrArray) stale = g_ptr_array_new();
-    verifier_find_stale(rules->verifier, facts, rules->by_module, stale);
-    for (guint i = 0; i < stale->len && i < REASONS_PER_TRACE; i++) {
-        const Fact *fact = stale->pdata[i];
-        g_autofree char *thing = fact_describe(fact);
-        decision_add(decision, fact_rule(fact), "%s %s", thing, how_it_differs(rules, fact));
-    }
-    if (stale->len > REASONS_PER_TRACE)
-        decision_add(decision, fact_rule(stale->pdata[REASONS_PER_TRACE]), "%u more things have changed",
-                     stale->len - REASONS_PER_TRACE);
 }
 
 static void check_files(const Rules *rules, const Trace *trace, const GPtrArray *facts, Decision *decision)
@@ -64,16 +29,54 @@ static void check_files(const Rules *rules, const Trace *trace, const GPtrArray 
         if (original && verifier_holds(rules->verifier, fact))
             decision_add(decision, "R7", "%s has changed, and %s is a copy of it", original, fact->subject);
     }
+}
+
+void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
+                       Decision *decision)
+{
+    g_autoptr(GPtrArray) stale = g_ptr_array_new();
+    verifier_find_stale(rules->verifier, shared, facts, rules->by_module, stale);
+    for (guint i = 0; i < stale->len && i < REASONS_PER_TRACE; i++) {
+        const Fact *fact = stale->pdata[i];
+        g_autofree char *thing = fact_describe(fact);
+        g_autofree char *detail = g_strconcat(thing, " ", how_it_differs(rules, fact), NULL);
+        decision_add_reason(decision, &(Reason){fact_rule(fact), detail, fact});
+    }
+    if (stale->len > REASONS_PER_TRACE)
+        decision_add(decision, fact_rule(stale->pdata[REASONS_PER_TRACE]), "%u more things have changed",
+                     stale->len - REASONS_PER_TRACE);
+    const char *unstable = stale->len ? NULL : unstable_reach_find(rules, trace, shared, facts);
+    g_autofree char *name = unstable ? demangle_name(unstable) : NULL;
+    if (name)
+        decision_add(decision, "R6", "it may reach the order-unstable function %s, which may have changed",
+                     name);
+    if (!rules->is_live)
+        check_files(rules, trace, facts, decision);
+}
+
+void rules_check_settings(const Rules *rules, const Trace *trace, const char *id, Decision *decision)
+{
     const Settings *settings = rules->world->project->settings;
-    EACH_POINTER (const char, path, changes->paths) {
+    if (patterns_match(settings->always, id))
+        decision_add(decision, "R9", "reckon.ini says that it always runs");
+    if (!trace || (!settings->run_all_on->len && !settings->depends_paths->len))
+        return;
+    EACH_POINTER (const char, path, changes_since(rules->changes, trace->run)->paths) {
         if (patterns_match(settings->run_all_on, path))
             decision_add(decision, "R7", "%s has changed, and run_all_on names it", path);
         EACH_POINTER (const char, pattern, settings->depends_paths)
             if (pattern_matches(pattern, path) &&
-                pattern_matches(settings->depends_tests->pdata[pattern_index], trace->name))
+                pattern_matches(settings->depends_tests->pdata[pattern_index], id))
                 decision_add(decision, "R7", "%s has changed, and reckon.ini says that the test depends on it",
                              path);
     }
+}
+
+void rules_check_age(const Rules *rules, uint64_t time, Decision *decision)
+{
+    int64_t max_age = rules->world->project->settings->max_age;
+    if (rules->now > time && (rules->now - time) / 1000 >= (uint64_t)max_age * G_USEC_PER_SEC)
+        decision_add(decision, "R4", "its trace is older than max_age");
 }
 
 /* Without a runner to ask, a test starts as it did in a run whose runner's files are unchanged. */
@@ -94,58 +97,93 @@ static void check_launch(const Rules *rules, const Upcoming *test, const Trace *
                      "its working directory or the variables that the runner sets have changed");
 }
 
-static void check_trace(const Rules *rules, const Upcoming *test, const Trace *trace, Decision *decision)
+static bool knows_failed_cases(const Test *last, const Decision *decision)
 {
-    int64_t max_age = rules->world->project->settings->max_age;
-    if (rules->now > trace->run->time &&
-        (rules->now - trace->run->time) / 1000 >= (uint64_t)max_age * G_USEC_PER_SEC)
-        decision_add(decision, "R4", "its trace is older than max_age");
+    g_auto(GStrv) names = g_strsplit(last->detail, "\n", -1);
+    for (char **name = names; *name; name++)
+        if (!decision->cases || !g_hash_table_contains(decision->cases, *name))
+            return false;
+    return *names;
+}
+
+static Decision *check_trace(const Rules *rules, const Upcoming *test, const Trace *trace)
+{
+    Decision *decision = decision_new();
+    decision->trace = trace;
+    rules_check_age(rules, trace->run->time, decision);
     check_launch(rules, test, trace, decision);
     g_autoptr(GPtrArray) facts = trace_facts(rules->store, trace);
-    check_facts(rules, facts, decision);
-    check_files(rules, trace, facts, decision);
+    rules_check_facts(rules, trace, facts, facts, decision);
+    rules_check_settings(rules, trace, test->name, decision);
+    if (!decision->reasons->len && trace->scopes->len)
+        cases_decide(rules, test, facts, decision);
+    return decision;
 }
 
-static void check_traces(const Rules *rules, const Upcoming *test, Decision *decision)
+static guint cost_of(const Decision *decision)
 {
-    Decision nearest = {0};
-    EACH_POINTER (const Trace, trace, store_traces(rules->store, test->name)) {
+    return decision->reasons->len ? G_MAXUINT : decision->running_cases;
+}
+
+/* By the trace that leaves least to run; of equals, the newest. NULL if there is none. */
+static Decision *check_traces(const Rules *rules, const Upcoming *test)
+{
+    Decision *best = NULL;
+    EACH_POINTER (const Trace, trace, test->traces ? test->traces : store_traces(rules->store, test->name)) {
         bool is_of_suite = test->last && g_str_equal(trace->run->suite, test->last->run->suite);
-        if (!is_of_suite && !digest_same(trace->launch, test->launch))
+        if ((!is_of_suite && !digest_same(trace->launch, test->launch)) || (best && !cost_of(best)))
             continue;
-        Decision attempt = {reasons_new(), trace};
-        check_trace(rules, test, trace, &attempt);
-        if (nearest.trace && attempt.reasons->len) {
-            g_array_unref(attempt.reasons);
-            continue;
+        g_autoptr(Decision) attempt = check_trace(rules, test, trace);
+        if (!best || cost_of(attempt) < cost_of(best)) {
+            g_clear_pointer(&best, decision_free);
+            best = g_steal_pointer(&attempt);
         }
-        g_clear_pointer(&nearest.reasons, g_array_unref);
-        nearest = attempt;
-        if (!nearest.reasons->len)
-            break;
     }
-    if (!nearest.trace) {
-        if (!decision->reasons->len)
-            decision_add(decision, "R1", "it has no trace");
-        return;
-    }
-    if (!decision->trace || nearest.reasons->len)
-        decision->trace = nearest.trace;
-    EACH (const Reason, reason, nearest.reasons)
-        decision_add(decision, reason->rule, "%s", reason->detail);
-    g_array_unref(nearest.reasons);
+    return best;
 }
 
-void rules_apply(const Rules *rules, const Upcoming *test, Decision *decision)
+Decision *rules_apply(const Rules *rules, const Upcoming *test)
 {
+    if (modules_are_heavy(rules->world))
+        modules_trim(rules->world);
     const Test *last = test->last;
-    if (patterns_match(rules->world->project->settings->always, test->name))
-        decision_add(decision, "R9", "reckon.ini says that it always runs");
-    if (last && last->failed)
+    g_autoptr(Decision) by_trace = check_traces(rules, test);
+    Decision *decision = decision_new();
+    rules_check_settings(rules, NULL, test->name, decision);
+    if (last && last->failed && !(by_trace && knows_failed_cases(last, by_trace)))
         decision_add(decision, "R9", "it failed last time");
     else if (last && last->cause)
         decision_add(decision, last->cause == DUMP__CAUSE__OUTSIDE_PEER ? "R8" : "R4",
                      "its trace is incomplete: %s%s%s%s", cause_words(last->cause).name,
-                     *last->detail ? " (" : "", last->detail, *last->detail ? ")" : "");
-    check_traces(rules, test, decision);
+                     *last->detail && !last->failed ? " (" : "", last->failed ? "" : last->detail,
+                     *last->detail && !last->failed ? ")" : "");
+    if (by_trace)
+        decision_merge(decision, by_trace);
+    else if (!decision->reasons->len)
+        decision_add(decision, "R1", "it has no trace");
+    return decision;
+}
+
+static void list_free(gpointer list)
+{
+    if (list)
+        g_ptr_array_unref(list);
+}
+
+void rules_init(Rules *rules, World *world, Store *store)
+{
+    *rules = (Rules){world,
+                     store,
+                     verifier_new(world, store->facts),
+                     .now = (uint64_t)g_get_real_time() * 1000,
+                     .listings = g_hash_table_new_full(NULL, NULL, NULL, list_free),
+                     .unstable_reach = unstable_reach_new()};
+}
+
+void rules_clear(Rules *rules)
+{
+    g_clear_pointer(&rules->changes, changes_free);
+    verifier_free(rules->verifier);
+    g_hash_table_unref(rules->listings);
+    g_hash_table_unref(rules->unstable_reach);
 }

@@ -9,9 +9,12 @@ typedef struct {
     World *world;
     Store *store;
     Verifier *verifier;
-    Changes *changes;
+    Changes *changes; /* owned. A live run needs them only if the settings name paths */
     bool by_module;
+    bool is_live; /* the test is about to start, so the build has done its part */
     uint64_t now;
+    GHashTable *listings; /* a FACT_CASE_PROGRAM to its list of cases, or to NULL */
+    GHashTable *unstable_reach;
 } Rules;
 
 /* A test as one suite would start it today. */
@@ -19,13 +22,22 @@ typedef struct {
     const char *name;
     const Test *last; /* how it did the last time, or NULL */
     Digest launch;
-    bool is_listed; /* its runner has just said how it starts it */
+    bool is_listed;          /* its runner has just said how it starts it */
+    const GPtrArray *traces; /* those that may count, or NULL for all of its name */
 } Upcoming;
 
-/* Adds to `decision` the reasons why it must run, if there are any. */
-void rules_apply(const Rules *rules, const Upcoming *test, Decision *decision);
+/* The caller frees the result. */
+Decision *rules_apply(const Rules *rules, const Upcoming *test);
 
-void decision_add(Decision *decision, const char *rule, const char *format, ...) G_GNUC_PRINTF(3, 4);
-GArray *reasons_new(void);
+/* The parts of that which apply to cases too. `shared` are the trace's own facts. */
+void rules_check_age(const Rules *rules, uint64_t time, Decision *decision);
+void rules_check_settings(const Rules *rules, const Trace *trace, const char *id, Decision *decision);
+void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
+                       Decision *decision);
+
+/* The caller sets `changes` and the flags. */
+void rules_init(Rules *rules, World *world, Store *store);
+void rules_clear(Rules *rules);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rules, rules_clear)
 
 #endif

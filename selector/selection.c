@@ -9,34 +9,27 @@ typedef struct {
     char *why;
 } Pull;
 
-static void decision_free(gpointer pointer)
-{
-    g_array_unref(((Decision *)pointer)->reasons);
-    g_free(pointer);
-}
-
 static void decide(Selection *selection, const Rules *rules, Upcoming test)
 {
-    Decision *decision = g_hash_table_lookup(selection->decisions, test.name);
-    if (!decision) {
-        decision = g_new(Decision, 1);
-        *decision = (Decision){reasons_new(), NULL};
-        g_hash_table_insert(selection->decisions, g_strdup(test.name), decision);
-    }
-    rules_apply(rules, &test, decision);
+    g_autoptr(Decision) decision = rules_apply(rules, &test);
+    Decision *known = g_hash_table_lookup(selection->decisions, test.name);
+    if (known)
+        decision_merge(known, decision);
+    else
+        g_hash_table_insert(selection->decisions, g_strdup(test.name), g_steal_pointer(&decision));
 }
 
 static void decide_suite(Selection *selection, const Rules *rules, const KnownSuite *suite)
 {
     if (suite->listed) {
         EACH_POINTER (const ListedTest, test, suite->listed)
-            decide(
-                selection, rules,
-                (Upcoming){test->name, g_hash_table_lookup(suite->tests, test->name), test->definition, true});
+            decide(selection, rules,
+                   (Upcoming){test->name, g_hash_table_lookup(suite->tests, test->name), test->definition, true,
+                              NULL});
         return;
     }
     EACH_ENTRY (name, const Test, test, suite->tests)
-        decide(selection, rules, (Upcoming){name, test, test->launch, false});
+        decide(selection, rules, (Upcoming){name, test, test->launch, false, NULL});
 }
 
 static void pull_free(gpointer pointer)
@@ -95,7 +88,7 @@ static void follow_pulls(Selection *selection, GHashTable *pulls)
 {
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     EACH_ENTRY (name, const Decision, decision, selection->decisions)
-        if (decision->reasons->len)
+        if (decision_runs(decision))
             g_ptr_array_add(running, (gpointer)name);
     EACH_POINTER (const char, name, running) {
         EACH_POINTER (const Pull, pull, lists_at(pulls, name)) {
@@ -111,12 +104,12 @@ static void follow_pulls(Selection *selection, GHashTable *pulls)
 static void select_from_store(Selection *selection, World *world, const SelectOptions *options)
 {
     Store *store = selection->store;
-    g_autoptr(GPtrArray) suites = suites_find(world->project, store);
-    g_autoptr(Verifier) verifier = verifier_new(world, store->facts);
-    g_autoptr(Changes) changes = changes_new(world, store, verifier, options->changed);
-    Rules rules = {world, store, verifier, changes, options->by_module, (uint64_t)g_get_real_time() * 1000};
-
-    suites_find_doubts(suites, changes, selection->doubts);
+    GPtrArray *suites = selection->suites = suites_find(world->project, store);
+    g_auto(Rules) rules;
+    rules_init(&rules, world, store);
+    rules.changes = changes_new(world, store, rules.verifier, options->changed);
+    rules.by_module = options->by_module;
+    suites_find_doubts(suites, rules.changes, selection->doubts);
     EACH_POINTER (const KnownSuite, suite, suites)
         if (!suite->is_replaced)
             decide_suite(selection, &rules, suite);
@@ -134,11 +127,11 @@ static void select_from_store(Selection *selection, World *world, const SelectOp
 
 Selection *selection_make(Project *project, const SelectOptions *options)
 {
-    g_autoptr(World) world = world_new(project);
+    World *world = world_new(project);
     g_autoptr(GError) error = NULL;
     Selection *selection = g_new(Selection, 1);
-    *selection = (Selection){table_new(decision_free), g_ptr_array_new_with_free_func(g_free),
-                             store_open(world, &error)};
+    *selection = (Selection){table_new((GDestroyNotify)decision_free), g_ptr_array_new_with_free_func(g_free),
+                             world, NULL, store_open(world, &error)};
     if (selection->store)
         select_from_store(selection, world, options);
     else
@@ -154,6 +147,8 @@ void selection_free(Selection *selection)
 {
     g_hash_table_unref(selection->decisions);
     g_ptr_array_unref(selection->doubts);
+    g_clear_pointer(&selection->suites, g_ptr_array_unref);
     g_clear_pointer(&selection->store, store_free);
+    world_free(selection->world);
     g_free(selection);
 }

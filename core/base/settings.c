@@ -20,6 +20,8 @@ static const struct {
     {"fingerprint", "variables", offsetof(Settings, fingerprint_variables), false},
     {"project", "build_folders", offsetof(Settings, build_folders), true},
     {"project", "harness", offsetof(Settings, harness), true},
+    {"cases", "functions", offsetof(Settings, case_functions), false},
+    {"cases", "framework_state", offsetof(Settings, framework_state), false},
 };
 
 typedef struct {
@@ -145,6 +147,16 @@ void settings_free(Settings *settings)
     g_ptr_array_unref(settings->depends_paths);
     g_ptr_array_unref(settings->depends_tests);
     g_free(settings);
+}
+
+Digest settings_hash_cases(const Settings *settings)
+{
+    Digest sum = digest_text("cases");
+    EACH_POINTER (const char, pattern, settings->case_functions)
+        sum = digest_add(sum, digest_mix_text(digest_text("function"), pattern));
+    EACH_POINTER (const char, pattern, settings->framework_state)
+        sum = digest_add(sum, digest_mix_text(digest_text("state"), pattern));
+    return sum;
 }
 
 bool pattern_matches(const char *pattern, const char *text)

@@ -3,6 +3,7 @@
 #define CORE_BASE_SETTINGS_H
 
 #include "core/base/base.h"
+#include "core/base/digest.h"
 
 /* Each list owns its strings. */
 typedef struct {
@@ -13,13 +14,17 @@ typedef struct {
     GPtrArray *ignored_paths, *ignored_variables;
     GPtrArray *fingerprint_files, *fingerprint_variables;
     GPtrArray *build_folders;
-    GPtrArray *harness; /* patterns of scripts that only start tests */
-    int64_t max_age;    /* seconds */
+    GPtrArray *harness;                          /* patterns of scripts that only start tests */
+    GPtrArray *case_functions, *framework_state; /* patterns of symbols */
+    int64_t max_age;                             /* seconds */
 } Settings;
 
 /* The defaults if `path` is NULL. NULL, with an error that names the line, if the file is not valid. */
 Settings *settings_read(const char *path, GError **error);
 void settings_free(Settings *settings);
+
+/* Of all that the [cases] section says. */
+Digest settings_hash_cases(const Settings *settings);
 
 /* `*` matches any text, slashes too, and `?` one character. A pattern for a folder covers what is in it. */
 bool pattern_matches(const char *pattern, const char *text);

@@ -244,8 +244,7 @@ static void find_offset_tables(Data *data)
     g_autoptr(GArray) known_cuts = g_array_copy(data->cuts);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < image->code_count; i++) {
-        EACH_REFERENCE(reference, image, image_atom(image, i))
-        {
+        EACH_REFERENCE (reference, image, image_atom(image, i)) {
             guint before = data->pointers->len;
             if (reference->kind != REFERENCE_ADDRESS || reference->atom != NO_ATOM ||
                 g_hash_table_contains(seen, GSIZE_TO_POINTER(reference->target)))

@@ -38,10 +38,10 @@ void hashes_free(ImageHashes *hashes)
 static bool loads_a_pointer(const Image *image, const Reference *load)
 {
     const Atom *piece = image_atom(image, load->atom);
-    EACH_REFERENCE(pointer, image, piece)
-    if (!image->elf->fixed_address || pointer->site % 8 == 0 || pointer->site == load->target ||
-        load->access_size > 8)
-        return true;
+    EACH_REFERENCE (pointer, image, piece)
+        if (!image->elf->fixed_address || pointer->site % 8 == 0 || pointer->site == load->target ||
+            load->access_size > 8)
+            return true;
     return false;
 }
 
@@ -87,10 +87,10 @@ static Digest hash_bytes(const Image *image, const Atom *atom)
     if (atom->reference_count) {
         g_byte_array_set_size(copy, 0);
         g_byte_array_append(copy, original, (guint)size);
-        EACH_REFERENCE(reference, image, atom)
-        if (reference->site - atom->start < size)
-            memset(copy->data + (reference->site - atom->start), 0,
-                   MIN(reference->width, size - (reference->site - atom->start)));
+        EACH_REFERENCE (reference, image, atom)
+            if (reference->site - atom->start < size)
+                memset(copy->data + (reference->site - atom->start), 0,
+                       MIN(reference->width, size - (reference->site - atom->start)));
     }
     const uint8_t *bytes = atom->reference_count ? copy->data : original;
     if (atom_is_code(atom))
@@ -132,8 +132,7 @@ static Digest hash_own(const Image *image, const Atom *atom, HashMode mode)
             image->hashes->loaded_bytes = hash_loaded_bytes(image->elf);
         digest = digest_mix(digest, image->hashes->loaded_bytes);
     }
-    EACH_REFERENCE(reference, image, atom)
-    {
+    EACH_REFERENCE (reference, image, atom) {
         Digest target = is_masked(reference, mode) ? DIGEST_UNKNOWN : hash_target(image, reference);
         const Digest parts[] = {digest, {reference->site - atom->start, reference->width}, target};
         digest = digest_bytes(parts, sizeof parts);
@@ -160,10 +159,10 @@ static void close_component(const Image *image, uint32_t root, HashMode mode)
         uint32_t index = g_array_index(open, uint32_t, i);
         Node *node = &nodes[index];
         node->whole = node->own;
-        EACH_REFERENCE(reference, image, image_atom(image, index))
-        if (is_followed(image, reference, mode))
-            node->whole = digest_mix(node->whole, nodes[reference->atom].done ? nodes[reference->atom].whole
-                                                                              : nodes[reference->atom].own);
+        EACH_REFERENCE (reference, image, image_atom(image, index))
+            if (is_followed(image, reference, mode))
+                node->whole = digest_mix(node->whole, nodes[reference->atom].done ? nodes[reference->atom].whole
+                                                                                  : nodes[reference->atom].own);
         all = digest_add(all, node->whole);
     }
     for (guint i = first; i < open->len; i++) {

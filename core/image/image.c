@@ -35,6 +35,7 @@ Image *image_open(const char *path, GError **error)
     image->system_calls = g_array_new(false, false, sizeof(uint64_t));
     image->texts = g_string_chunk_new(1 << 16);
     image->by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    image->labels = table_new(g_free);
     image->unwind = unwind_read(elf);
     find_text(image);
     if (image->text_end > TEXT_LIMIT) {
@@ -59,6 +60,7 @@ void image_link(Image *image, const char *root)
     imports_resolve_code(image);
     data_find(image);
     references_bind(image);
+    registrars_find(image);
     names_assign(image);
     lines_find(image);
 }
@@ -69,6 +71,7 @@ void image_free(Image *image)
         return;
     hashes_free(image->hashes);
     g_hash_table_unref(image->by_name);
+    g_hash_table_unref(image->labels);
     g_string_chunk_free(image->texts);
     g_array_unref(image->atoms);
     g_array_unref(image->references);

@@ -40,8 +40,11 @@ typedef struct {
     bool exported : 1;
     bool writable : 1;
     bool asks_cpu : 1;
-    bool adds_offsets : 1; /* it adds 32-bit table entries to the table's address */
-    bool is_text : 1;      /* a piece that is one C string */
+    bool uses_thread_locals : 1;
+    bool reports_failure : 1; /* with a line number; see lines.c */
+    bool only_registers : 1;  /* see registrars.h */
+    bool adds_offsets : 1;    /* it adds 32-bit table entries to the table's address */
+    bool is_text : 1;         /* a piece that is one C string */
     bool is_jump_table : 1;
     bool is_location : 1; /* a Rust source position */
     bool keeps_zeros : 1; /* a piece that lies between two labels has no padding to trim */
@@ -82,6 +85,8 @@ typedef struct {
     bool has_rust;      /* whose strings have no terminator */
     bool has_functions; /* false if it can only be compared as a whole */
 
+    bool has_registrars;
+    GHashTable *labels; /* see registrars_label() */
     char *root;
     GStringChunk *texts;
     GHashTable *by_name; /* an atom's index, plus one */

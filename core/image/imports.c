@@ -118,8 +118,7 @@ void imports_resolve_code(Image *image)
         /* The C runtime's start files compare two addresses that are always equal, wherever they land. */
         const char *symbol = image_atom(image, i)->symbol;
         bool is_start_file = symbol && word_in(symbol, "register_tm_clones deregister_tm_clones");
-        EACH_REFERENCE(reference, image, image_atom(image, i))
-        {
+        EACH_REFERENCE (reference, image, image_atom(image, i)) {
             if (is_start_file)
                 *reference = (Reference){reference->site, .atom = NO_ATOM, .kind = REFERENCE_EXACT,
                                          .width = reference->width};

@@ -1,28 +1,44 @@
-#include "core/image/lines.h"
+/*
+ * Line numbers that only a failure report reads. One blank line moves every assertion below it, so a
+ * function has a second hash without them, for traces that never reported a failure.
+ */
+#include "core/framework/framework.h"
 
 #include "core/image/stages.h"
 #include "core/image/window.h"
 
-enum { RUST_LOCATION = -1, NO_REPORTER = -2, LOOK_BACK = 8, LOCATION_SIZE = 24 };
+enum { LOOK_BACK = 16, LOCATION_SIZE = 24, REX_W = 8 };
 
-/* The register that carries the line to a reporting function. */
-static int line_argument(const Atom *atom)
+static const Reporter rust_panic = {.only_on_failure = true};
+
+/* A C function of the project may have a reporter's name by chance. */
+static bool has_framework(const Image *image, const Framework *framework)
 {
-    const char *symbol = atom->symbol ? atom->symbol : "";
-    if (atom->kind == ATOM_IMPORT)
-        return g_str_equal(symbol, "__assert_fail") ? X86_RDX : NO_REPORTER; /* the preload watches its entry */
-    if (!atom->probed || symbol[0] != '_')
-        return NO_REPORTER;
-    if (g_str_has_prefix(symbol, "_ZN7testing8internal12AssertHelperC"))
-        return X86_RCX;
-    bool is_rust_panic = strstr(symbol, "4core9panicking") || strstr(symbol, "13unwrap_failed") ||
-                         strstr(symbol, "13expect_failed") || strstr(symbol, "16slice_index_fail");
-    return is_rust_panic ? RUST_LOCATION : NO_REPORTER;
+    for (uint32_t i = 0; i < image->code_count; i++)
+        if (image_atom(image, i)->symbol &&
+            symbol_matches(image_atom(image, i)->symbol, framework->marks->symbol))
+            return true;
+    return false;
 }
 
-bool lines_is_reporter(const Atom *atom)
+static const Reporter *reporter_of(const Image *image, const Atom *atom)
 {
-    return line_argument(atom) != NO_REPORTER;
+    /* An entry that nothing would notice could not bring the exact hash back. */
+    if (!atom->symbol || (atom->kind != ATOM_IMPORT && !atom->probed))
+        return NULL;
+    const char *symbol = atom->symbol;
+    bool is_rust_panic = atom->probed && symbol[0] == '_' &&
+                         (strstr(symbol, "4core9panicking") || strstr(symbol, "13unwrap_failed") ||
+                          strstr(symbol, "13expect_failed") || strstr(symbol, "16slice_index_fail"));
+    if (is_rust_panic)
+        return &rust_panic;
+    EACH_FRAMEWORK (framework)
+        for (const Reporter *reporter = framework->reporters; reporter && reporter->symbol; reporter++)
+            if (symbol_matches(symbol, reporter->symbol) &&
+                (atom->kind == ATOM_IMPORT || g_str_has_prefix(symbol, "_Z") ||
+                 has_framework(image, framework)))
+                return reporter;
+    return NULL;
 }
 
 static bool is_rust_location(const Image *image, const Atom *data)
@@ -36,36 +52,84 @@ static bool is_rust_location(const Image *image, const Atom *data)
     return suffix && !memcmp(suffix, ".rs", 3);
 }
 
-/* Looks in the straight code before a call for where its line argument is loaded. */
-static void find_line(Image *image, const Atom *function, const Reference *call, int argument, GArray *lines)
+static void add_line(const Image *image, uint64_t site, GArray *lines)
+{
+    Reference line = {site, .atom = NO_ATOM, .kind = REFERENCE_LINE, .width = 4, .report_only = true};
+    line.target = (uint64_t)x86_field(elf_file_bytes_at(image->elf, site, 4), 4);
+    if (line.target < image->text_start || !image->elf->fixed_address)
+        g_array_append_val(lines, line);
+}
+
+/* For an operand at a distance from %rsp or %rbp, twice that distance, plus 1 for %rbp; else INT64_MIN. */
+static int64_t frame_slot(const X86Instruction *instruction, const uint8_t *code)
+{
+    unsigned mode = instruction->modrm >> 6;
+    bool is_stack = (instruction->modrm & 7) == 4 && instruction->sib == 0x24;
+    if (mode == 3 || instruction->rex & 3 || !(is_stack || (mode && (instruction->modrm & 7) == 5)))
+        return INT64_MIN;
+    const uint8_t *distance = code + instruction->modrm_offset + 1 + is_stack;
+    return (mode ? x86_field(distance, mode == 1 ? 1 : 4) : 0) * 2 + !is_stack;
+}
+
+/* The frame slot whose address the code before `at` last put in a register, directly or through others. */
+static int64_t slot_in_register(const Image *image, uint64_t at, int wanted)
+{
+    X86Instruction instruction;
+    for (const uint8_t *code = NULL;
+         (at = window_previous_instruction(image, at)) && (code = image_decode(image, at, &instruction));) {
+        int middle = (instruction.modrm >> 3 & 7) | (instruction.rex & 4) << 1;
+        int low = (instruction.modrm & 7) | (instruction.rex & 1) << 3;
+        if (instruction.map || !(instruction.rex & REX_W))
+            continue;
+        if (middle == wanted && (instruction.opcode == 0x8d || instruction.opcode == 0x8b))
+            return instruction.opcode == 0x8d ? frame_slot(&instruction, code) : INT64_MIN;
+        if (instruction.opcode == 0x89 && instruction.modrm >> 6 == 3 && low == wanted)
+            wanted = middle;
+        if (wanted == 4) /* %rsp itself */
+            return 0;
+    }
+    return INT64_MIN;
+}
+
+static void mask_rust_location(Image *image, const Atom *function, const Reference *call, uint64_t at)
+{
+    const Reference *first = &g_array_index(image->references, Reference, function->first_reference);
+    for (Reference *taken = (Reference *)call; taken-- > first && taken->site > at;)
+        taken->report_only |= taken->site - taken->lead == at && taken->atom != NO_ATOM &&
+                              image_atom(image, taken->atom)->is_location;
+}
+
+/* Looks in the straight code before a call for where its line is loaded or stored. */
+static void find_line(Image *image, const Atom *function, const Reference *call, const Reporter *reporter,
+                      GArray *lines)
 {
     uint64_t at = call->site - call->lead;
+    int64_t slot = reporter->is_in_structure ? slot_in_register(image, at, (int)reporter->line) : INT64_MIN;
     for (int i = 0; i < LOOK_BACK && (at = window_previous_instruction(image, at)); i++) {
         X86Instruction instruction;
-        if (!image_decode(image, at, &instruction) || instruction.kind > X86_ADDRESS)
+        const uint8_t *code = image_decode(image, at, &instruction);
+        if (!code || instruction.kind > X86_ADDRESS)
             return;
-        if (x86_constant_register(&instruction) == argument && argument != RUST_LOCATION) {
-            Reference line = {at + instruction.immediate_offset, .atom = NO_ATOM, .kind = REFERENCE_LINE,
-                              .width = 4, .report_only = true};
-            line.target = (uint64_t)x86_field(elf_file_bytes_at(image->elf, line.site, 4), 4);
-            if (line.target < image->text_start || !image->elf->fixed_address)
-                g_array_append_val(lines, line);
+        bool stores_line = slot != INT64_MIN && !instruction.map && instruction.opcode == 0xc7 &&
+                           instruction.rex & REX_W && frame_slot(&instruction, code) == slot + 2 * 8L;
+        if (reporter == &rust_panic) {
+            if (instruction.kind == X86_ADDRESS)
+                mask_rust_location(image, function, call, at);
+        } else if (reporter->is_in_structure ? stores_line
+                                             : x86_constant_register(&instruction) == (int)reporter->line) {
+            add_line(image, at + instruction.immediate_offset, lines);
             return;
         }
-        if (argument != RUST_LOCATION || instruction.kind != X86_ADDRESS)
-            continue;
-        const Reference *first = &g_array_index(image->references, Reference, function->first_reference);
-        for (Reference *taken = (Reference *)call; taken-- > first && taken->site > at;)
-            taken->report_only |= taken->site - taken->lead == at && taken->atom != NO_ATOM &&
-                                  image_atom(image, taken->atom)->is_location;
     }
 }
 
 void lines_find(Image *image)
 {
-    g_autofree int8_t *arguments = g_new(int8_t, image->data_first + 1);
-    for (uint32_t i = 0; i < image->data_first; i++)
-        arguments[i] = (int8_t)line_argument(image_atom(image, i));
+    g_autofree const Reporter **reporters = g_new(const Reporter *, image->data_first + 1);
+    for (uint32_t i = 0; i < image->data_first; i++) {
+        reporters[i] = reporter_of(image, image_atom(image, i));
+        image_atom(image, i)->reports_failure = reporters[i] && reporters[i]->only_on_failure;
+    }
 
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
         image_atom(image, i)->is_location = is_rust_location(image, image_atom(image, i));
@@ -74,13 +138,11 @@ void lines_find(Image *image)
     for (uint32_t i = 0; i < image->code_count; i++) {
         Atom *function = image_atom(image, i);
         g_array_set_size(merged, 0);
-        EACH_REFERENCE(reference, image, function)
-        {
+        EACH_REFERENCE (reference, image, function) {
             X86Instruction call;
-            if (reference->atom < image->data_first && arguments[reference->atom] != NO_REPORTER &&
-                reference->width && image_decode(image, reference->site - reference->lead, &call) &&
-                x86_is_call(&call))
-                find_line(image, function, reference, arguments[reference->atom], merged);
+            if (reference->atom < image->data_first && reporters[reference->atom] && reference->width &&
+                image_decode(image, reference->site - reference->lead, &call) && x86_is_call(&call))
+                find_line(image, function, reference, reporters[reference->atom], merged);
         }
         if (!merged->len)
             continue;

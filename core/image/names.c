@@ -66,7 +66,11 @@ static void compose_name(GString *name, const Image *image, const Atom *atom)
     }
     if (is_steady_file(atom->file))
         g_string_append_c(g_string_append(name, atom->file), ':');
-    if (append_without_counters(name, atom->symbol, atom_is_code(atom)))
+    g_autofree char *labelled = registrars_label(image, atom);
+    /* gcc names a file's initializer after the first thing that the file defines. */
+    if (g_str_has_prefix(atom->symbol, "_GLOBAL__sub_I_"))
+        g_string_append(g_string_append(name, "_GLOBAL__sub_I"), atom->kind == ATOM_FRAGMENT ? ".cold" : "");
+    else if (append_without_counters(name, labelled ? labelled : atom->symbol, atom_is_code(atom)))
         append_owner(name, image, atom);
 }
 

@@ -3,6 +3,8 @@
 #include "core/image/hash.h"
 #include "core/image/watch.h"
 
+#include <string.h>
+
 typedef struct {
     uint32_t first, count; /* in `neighbours` */
     uint8_t range;
@@ -17,6 +19,9 @@ struct Reach {
     Units *units;
     uint8_t *roles;
     uint8_t *depths; /* Depth */
+    uint8_t *base_roles, *base_depths;
+    WatchRange base_range;
+    bool has_base;
     GArray *atoms;
     GArray *pending; /* uint32_t: atoms whose references have yet to be followed */
     WatchRange range;
@@ -34,9 +39,9 @@ static void add_early_code(const Image *image, uint64_t address, GArray *found, 
     if (start != NO_ATOM && g_hash_table_add(seen, GUINT_TO_POINTER(start)))
         g_array_append_val(found, start);
     for (; next < found->len; next++)
-        EACH_REFERENCE(reference, image, image_atom(image, g_array_index(found, uint32_t, next)))
-    if (reference->atom != NO_ATOM && g_hash_table_add(seen, GUINT_TO_POINTER(reference->atom)))
-        g_array_append_val(found, reference->atom);
+        EACH_REFERENCE (reference, image, image_atom(image, g_array_index(found, uint32_t, next)))
+            if (reference->atom != NO_ATOM && g_hash_table_add(seen, GUINT_TO_POINTER(reference->atom)))
+                g_array_append_val(found, reference->atom);
 }
 
 static GArray *find_atoms_at_load(const Image *image)
@@ -75,6 +80,8 @@ Reach *reach_new(Image *image, bool no_source_spells_nul)
     reach->units = units_read(image->elf);
     reach->units->no_source_spells_nul = no_source_spells_nul;
     reach->roles = g_new0(uint8_t, image->atoms->len + 1);
+    reach->base_roles = g_new0(uint8_t, image->atoms->len + 1);
+    reach->base_depths = g_new0(uint8_t, image->atoms->len + 1);
     reach->atoms = g_array_new(false, false, sizeof(uint32_t));
     reach->depths = g_new0(uint8_t, image->atoms->len + 1);
     reach->pending = g_array_new(false, false, sizeof(uint32_t));
@@ -93,6 +100,8 @@ void reach_free(Reach *reach)
     g_array_unref(reach->neighbours);
     g_array_unref(reach->at_load);
     g_array_unref(reach->pending);
+    g_free(reach->base_roles);
+    g_free(reach->base_depths);
     g_free(reach->depths);
     g_free(reach->roles);
     g_free(reach->watched);
@@ -101,12 +110,14 @@ void reach_free(Reach *reach)
 
 static void note(Reach *reach, uint32_t index, ReachRole role, Depth depth)
 {
+    if (role <= reach->roles[index] && depth <= reach->depths[index])
+        return;
+    if (reach->roles[index] == reach->base_roles[index] && reach->depths[index] == reach->base_depths[index])
+        g_array_append_val(reach->atoms, index);
     if (depth > reach->depths[index]) {
         reach->depths[index] = (uint8_t)depth;
         g_array_append_val(reach->pending, index);
     }
-    if (!reach->roles[index])
-        g_array_append_val(reach->atoms, index);
     reach->roles[index] = (uint8_t)MAX(reach->roles[index], role);
 }
 
@@ -134,8 +145,7 @@ static void follow(Reach *reach, uint32_t index)
 {
     Depth depth = reach->depths[index];
     const Image *image = reach->image;
-    EACH_REFERENCE(reference, image, image_atom(image, index))
-    {
+    EACH_REFERENCE (reference, image, image_atom(image, index)) {
         if (reference->atom == NO_ATOM || reference->report_only)
             continue;
         const Atom *target = image_atom(image, reference->atom);
@@ -150,20 +160,53 @@ static void follow(Reach *reach, uint32_t index)
         note_neighbours(reach, index);
 }
 
-void reach_add(Reach *reach, uint32_t index, ReachRole role)
+static void add(Reach *reach, uint32_t index, ReachRole role, Depth depth)
 {
-    note(reach, index, role, CERTAIN);
+    note(reach, index, role, depth);
     for (guint i = 0; i < reach->pending->len; i++)
         follow(reach, g_array_index(reach->pending, uint32_t, i));
     g_array_set_size(reach->pending, 0);
 }
 
+void reach_add(Reach *reach, uint32_t index, ReachRole role)
+{
+    add(reach, index, role, CERTAIN);
+}
+
+void reach_add_unprobed_from(Reach *reach, uint32_t index)
+{
+    add(reach, index, REACH_INCLUDED, GUESSED);
+}
+
+void reach_set_base(Reach *reach)
+{
+    EACH (const uint32_t, index, reach->atoms) {
+        reach->base_roles[*index] = reach->roles[*index];
+        reach->base_depths[*index] = reach->depths[*index];
+    }
+    reach->base_range = reach->range;
+    reach->has_base = true;
+    reach->atoms->len = 0;
+}
+
+void reach_rewind(Reach *reach)
+{
+    EACH (const uint32_t, index, reach->atoms) {
+        reach->roles[*index] = reach->base_roles[*index];
+        reach->depths[*index] = reach->base_depths[*index];
+    }
+    reach->range = reach->base_range;
+    reach->atoms->len = 0;
+}
+
 void reach_restart(Reach *reach)
 {
-    EACH (const uint32_t, index, reach->atoms)
-        reach->roles[*index] = reach->depths[*index] = 0;
-    g_array_set_size(reach->atoms, 0);
-    reach->range = WATCH_NEAR;
+    uint8_t *const tables[] = {reach->roles, reach->depths, reach->base_roles, reach->base_depths};
+    for (size_t i = 0; reach->has_base && i < G_N_ELEMENTS(tables); i++)
+        memset(tables[i], 0, reach->image->atoms->len);
+    reach->has_base = false;
+    reach->base_range = WATCH_NEAR;
+    reach_rewind(reach);
     EACH (const uint32_t, index, reach->at_load) {
         const Atom *atom = image_atom(reach->image, *index);
         if (atom->kind == ATOM_IMPORT)

@@ -26,7 +26,14 @@ void reach_restart(Reach *reach);
 /* Adds an atom, and whatever it leads to. */
 void reach_add(Reach *reach, uint32_t index, ReachRole role);
 
-/* The atoms (uint32_t) reached since the restart, in the order found. */
+/* Adds only the code that `index` may lead to without a probe noticing. */
+void reach_add_unprobed_from(Reach *reach, uint32_t index);
+
+/* Makes what has been reached so far the base that reach_rewind() goes back to. */
+void reach_set_base(Reach *reach);
+void reach_rewind(Reach *reach);
+
+/* The atoms (uint32_t) that have got a new role since the restart or the base, in the order found. */
 GArray *reach_atoms(const Reach *reach);
 ReachRole reach_role(const Reach *reach, uint32_t index);
 

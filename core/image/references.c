@@ -10,10 +10,10 @@ static uint32_t atom_at(const Image *image, uint64_t address)
 
 static bool refers_to(const Image *image, const Atom *from, const Atom *target)
 {
-    EACH_REFERENCE(reference, image, from)
-    if (reference->atom == NO_ATOM ? reference->target - target->start < target->size
-                                   : image_atom(image, reference->atom) == target)
-        return true;
+    EACH_REFERENCE (reference, image, from)
+        if (reference->atom == NO_ATOM ? reference->target - target->start < target->size
+                                       : image_atom(image, reference->atom) == target)
+            return true;
     return false;
 }
 
@@ -68,8 +68,7 @@ void references_bind(Image *image)
     }
     for (uint32_t i = 0; i < image->atoms->len; i++) {
         const Atom *from = image_atom(image, i);
-        EACH_REFERENCE(reference, image, from)
-        {
+        EACH_REFERENCE (reference, image, from) {
             if (reference->atom == NO_ATOM)
                 reference->atom = landing_atom(image, from, reference);
             if (reference->atom == NO_ATOM || reference->atom == i)

@@ -13,6 +13,7 @@ void probes_choose(Image *image);
 void imports_resolve_code(Image *image);
 void data_find(Image *image);
 void references_bind(Image *image);
+void registrars_find(Image *image);
 void names_assign(Image *image);
 void lines_find(Image *image);
 
@@ -21,6 +22,10 @@ void imports_resolve_relocation(Image *image, const ElfRelocation *relocation, R
 
 /* If `reference` lands in the PLT, the GOT or a copy of imported data, points it at what that stands for. */
 void imports_resolve(Image *image, Reference *reference);
+
+/* For a symbol that has a case's number in it, one with the case's name instead, which the caller frees; or
+ * NULL. */
+char *registrars_label(const Image *image, const Atom *atom);
 
 bool section_is_plt(const ElfSection *section);
 

@@ -2,6 +2,8 @@
 #include "core/image/stages.h"
 #include "core/image/unwind.h"
 
+enum { FS_PREFIX = 0x64 };
+
 typedef struct {
     Image *image;
     Atom *atom;
@@ -112,6 +114,10 @@ static void note_instruction(Sweep *sweep, const X86Instruction *instruction, co
         note_immediate(sweep, instruction, code, address);
 
     note_offset_sum(sweep, instruction, address);
+    /* The stack protector's canary is at %fs:0x28. */
+    sweep->atom->uses_thread_locals |=
+        code[0] == FS_PREFIX &&
+        !(instruction->memory == X86_ABSOLUTE && code[instruction->displacement_offset] == 0x28);
     sweep->atom->asks_cpu |= instruction->kind == X86_CPUID;
     if (instruction->kind == X86_SYSTEM_CALL && sweep->is_certain)
         g_array_append_val(image->system_calls, address);

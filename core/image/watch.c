@@ -179,8 +179,7 @@ WatchRange watch_neighbours(const Image *image, const Units *units, uint32_t ind
     /* Until glibc 2.34 every program has this loop over its constructors. */
     if (!g_strcmp0(from->symbol, "__libc_csu_init"))
         return range;
-    EACH_REFERENCE(reference, image, from)
-    {
+    EACH_REFERENCE (reference, image, from) {
         bool may_stray = reference->kind == REFERENCE_ADDRESS || reference->kind == REFERENCE_INDEXED ||
                          reference->kind == REFERENCE_POINTER;
         WatchRange wider =

@@ -125,6 +125,9 @@ static ListedTest *read_test(const Project *project, const Suite *suite, json_t 
     test->directory = path_resolve(directory ? directory : ".", suite->folder);
     test->definition = hash_definition(project, entry, test->directory);
     test->needs = g_ptr_array_new();
+    test->is_judged_by_output =
+        json_is_true(property(entry, "WILL_FAIL")) || property(entry, "PASS_REGULAR_EXPRESSION") ||
+        property(entry, "FAIL_REGULAR_EXPRESSION") || property(entry, "SKIP_REGULAR_EXPRESSION");
     return test;
 }
 

@@ -27,8 +27,9 @@ typedef struct {
     char *runner_name; /* what the runner calls it */
     GStrv command;
     char *directory;
-    Digest definition; /* all that says how it is started and judged */
-    GPtrArray *needs;  /* ListedTest: those that must run whenever it does */
+    Digest definition;        /* all that says how it is started and judged */
+    bool is_judged_by_output; /* or in any other way than by an exit status of 0 */
+    GPtrArray *needs;         /* ListedTest: those that must run whenever it does */
 } ListedTest;
 
 typedef struct {

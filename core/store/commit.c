@@ -43,6 +43,36 @@ static void write_runs(Store *store, bool *is_used)
     keep_only(file, "runs", ids);
 }
 
+static void write_scopes(StoreFile *file, const Trace *trace)
+{
+    g_autoptr(sqlite3_stmt) insert =
+        trace->scopes->len ? store_file_prepare(file, "INSERT INTO scopes (trace, kind, name, facts, parents, "
+                                                      "time, seconds, result) VALUES (?, ?, ?, ?, ?, ?, ?, ?)")
+                           : NULL;
+    EACH (const Scope, scope, trace->scopes) {
+        g_autoptr(GBytes) parents =
+            g_bytes_new_static(scope->parents->data, scope->parents->len * sizeof(uint32_t));
+        store_file_run(file, insert, "iitbbiri", trace->id, (int64_t)scope->kind, scope->name,
+                       scope->packed_facts, parents, (int64_t)scope->time, scope->seconds, scope->result);
+    }
+}
+
+static void mark_packed(const Store *store, GBytes *packed, bool *is_used)
+{
+    g_autoptr(GPtrArray) facts = fact_list_unpack(store->facts, packed);
+    mark_facts(facts, is_used);
+}
+
+static void write_unstable(const Store *store)
+{
+    store_file_execute(store->file, "DELETE FROM unstable");
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(store->file, "INSERT INTO unstable (module, name) VALUES (?, ?)");
+    EACH_ENTRY (module, GHashTable, names, store->unstable)
+        EACH_ENTRY (name, void, unused, names)
+            store_file_run(store->file, insert, "tt", module, name);
+}
+
 static void write_traces(Store *store, bool *is_used)
 {
     StoreFile *file = store->file;
@@ -56,13 +86,16 @@ static void write_traces(Store *store, bool *is_used)
                 store_file_run(file, insert, "itdb", trace->run->id, trace->name, &trace->launch,
                                trace->packed_facts);
                 trace->id = sqlite3_last_insert_rowid(file->database);
+                write_scopes(file, trace);
             }
             g_hash_table_add(ids, &trace->id);
-            g_autoptr(GPtrArray) facts = trace_facts(store, trace);
-            mark_facts(facts, is_used);
+            mark_packed(store, trace->packed_facts, is_used);
+            EACH (const Scope, scope, trace->scopes)
+                mark_packed(store, scope->packed_facts, is_used);
         }
     }
     keep_only(file, "traces", ids);
+    store_file_execute(file, "DELETE FROM scopes WHERE trace NOT IN (SELECT id FROM traces)");
 }
 
 static void write_tests(Store *store)
@@ -108,6 +141,7 @@ bool store_commit(Store *store, World *world, GError **error)
     write_runs(store, is_used);
     write_traces(store, is_used);
     write_tests(store);
+    write_unstable(store);
     write_facts(store, is_used);
     write_file_digests(store->file, world);
     store_file_commit(store->file);

@@ -28,9 +28,9 @@ static void test_free(gpointer pointer)
     g_free(test);
 }
 
-static void trace_free(gpointer pointer)
+void trace_free(Trace *trace)
 {
-    Trace *trace = pointer;
+    g_array_unref(trace->scopes);
     g_free(trace->name);
     g_bytes_unref(trace->packed_facts);
     g_free(trace);
@@ -39,8 +39,15 @@ static void trace_free(gpointer pointer)
 GPtrArray *store_traces(Store *store, const char *name)
 {
     GPtrArray *traces = lists_at(store->traces, name);
-    g_ptr_array_set_free_func(traces, trace_free);
+    g_ptr_array_set_free_func(traces, (GDestroyNotify)trace_free);
     return traces;
+}
+
+GHashTable *store_unstable(Store *store, const char *module)
+{
+    if (!g_hash_table_contains(store->unstable, module))
+        g_hash_table_insert(store->unstable, g_strdup(module), table_new(NULL));
+    return g_hash_table_lookup(store->unstable, module);
 }
 
 GPtrArray *trace_facts(const Store *store, const Trace *trace)
@@ -115,18 +122,63 @@ static void read_tests(Store *store, GHashTable *runs)
     }
 }
 
+static void check_facts(Store *store, GBytes *packed)
+{
+    GPtrArray *facts = unpack(store, packed);
+    g_clear_pointer(&facts, g_ptr_array_unref);
+}
+
+static void read_scopes(Store *store, GHashTable *traces)
+{
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(
+        store->file,
+        "SELECT trace, kind, name, facts, parents, time, seconds, result FROM scopes ORDER BY rowid");
+    while (store_file_step(store->file, row)) {
+        Trace *trace = g_hash_table_lookup(traces, &(int64_t){sqlite3_column_int64(row, 0)});
+        if (!trace || (uint64_t)sqlite3_column_int64(row, 1) > SCOPE_PAST) {
+            store_file_set_damaged(store->file, "a scope is not known");
+            return;
+        }
+        Scope scope = {(ScopeKind)sqlite3_column_int(row, 1),
+                       g_strdup(column_text(row, 2)),
+                       column_bytes(row, 3),
+                       g_array_new(false, false, sizeof(uint32_t)),
+                       (uint64_t)sqlite3_column_int64(row, 5),
+                       sqlite3_column_double(row, 6),
+                       sqlite3_column_int64(row, 7)};
+        const void *parents = sqlite3_column_blob(row, 4);
+        g_array_append_vals(scope.parents, parents, (guint)sqlite3_column_bytes(row, 4) / sizeof(uint32_t));
+        g_array_append_val(trace->scopes, scope);
+        check_facts(store, scope.packed_facts);
+    }
+    EACH_ENTRY (id, const Trace, trace, traces)
+        EACH (const Scope, scope, trace->scopes)
+            EACH (const uint32_t, parent, scope->parents)
+                if (*parent >= trace->scopes->len)
+                    store_file_set_damaged(store->file, "a scope is missing");
+}
+
+static void read_unstable(Store *store)
+{
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(store->file, "SELECT module, name FROM unstable");
+    while (store_file_step(store->file, row))
+        set_add(store_unstable(store, column_text(row, 0)), column_text(row, 1));
+}
+
 static void read_traces(Store *store, GHashTable *runs)
 {
+    g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     g_autoptr(sqlite3_stmt) row =
         store_file_prepare(store->file, "SELECT run, id, name, launch, facts FROM traces ORDER BY id");
     while (store_file_step(store->file, row)) {
         Trace *trace = g_new(Trace, 1);
         *trace = (Trace){sqlite3_column_int64(row, 1), run_of(store, runs, row), g_strdup(column_text(row, 2)),
-                         column_digest(row, 3), column_bytes(row, 4)};
+                         column_digest(row, 3),        column_bytes(row, 4),     scopes_new()};
         g_ptr_array_insert(store_traces(store, trace->name), 0, trace);
-        GPtrArray *facts = unpack(store, trace->packed_facts);
-        g_clear_pointer(&facts, g_ptr_array_unref);
+        g_hash_table_insert(by_id, &trace->id, trace);
+        check_facts(store, trace->packed_facts);
     }
+    read_scopes(store, by_id);
 }
 
 static void read_file_digests(Store *store, World *world)
@@ -143,6 +195,7 @@ static Store *open_store(World *world, bool to_write, GError **error)
     store->runs = g_ptr_array_new_with_free_func(run_free);
     store->tests = g_ptr_array_new_with_free_func(test_free);
     store->traces = lists_new();
+    store->unstable = table_new((GDestroyNotify)g_hash_table_unref);
     store->file = store_file_open(world->project->store, to_write);
 
     g_autoptr(GHashTable) runs = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -150,6 +203,7 @@ static Store *open_store(World *world, bool to_write, GError **error)
     read_runs(store, runs);
     read_tests(store, runs);
     read_traces(store, runs);
+    read_unstable(store);
     read_file_digests(store, world);
     if (store->file->error) {
         g_propagate_error(error, g_steal_pointer(&store->file->error));
@@ -197,6 +251,7 @@ void store_free(Store *store)
 {
     g_clear_pointer(&store->file, store_file_close);
     g_hash_table_unref(store->traces);
+    g_hash_table_unref(store->unstable);
     g_ptr_array_unref(store->tests);
     g_ptr_array_unref(store->runs);
     facts_free(store->facts);

@@ -5,6 +5,7 @@
 #ifndef CORE_STORE_STORE_H
 #define CORE_STORE_STORE_H
 
+#include "core/store/scope.h"
 #include "core/verify/world.h"
 #include "schemas/dump.pb-c.h"
 
@@ -35,13 +36,15 @@ typedef struct {
     char *name;
     Digest launch;
     GBytes *packed_facts; /* see trace_facts() */
+    GArray *scopes;       /* Scope; empty unless the test is split into cases */
 } Trace;
 
 /* The lists own their items: removing one frees it. */
 typedef struct {
     Facts *facts;
     GPtrArray *runs, *tests;
-    GHashTable *traces; /* a test's name to its traces, newest first */
+    GHashTable *traces;   /* a test's name to its traces, newest first */
+    GHashTable *unstable; /* a module to the set of its order-unstable functions */
     struct StoreFile *file;
 } Store;
 
@@ -65,6 +68,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)
 
 /* The traces of a test; the list is made if there was none. */
 GPtrArray *store_traces(Store *store, const char *name);
+
+/* That set; it is made if there was none. */
+GHashTable *store_unstable(Store *store, const char *module);
+
+void trace_free(Trace *trace);
 
 /* A new list of the trace's facts, by id. */
 GPtrArray *trace_facts(const Store *store, const Trace *trace);

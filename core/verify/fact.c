@@ -1,5 +1,7 @@
 #include "core/verify/fact.h"
 
+#include "core/image/demangle.h"
+
 struct Facts {
     GPtrArray *by_id; /* NULL where there is none */
     GHashTable *set;  /* filled on first need: select only reads facts */
@@ -90,6 +92,14 @@ void facts_sort(GPtrArray *list)
     g_ptr_array_set_size(list, (gint)count);
 }
 
+const Fact *facts_find_kind(const GPtrArray *list, FactKind kind)
+{
+    EACH_POINTER (const Fact, fact, list)
+        if (fact->kind == kind)
+            return fact;
+    return NULL;
+}
+
 const char *fact_rule(const Fact *fact)
 {
     if (fact->kind == FACT_UNPROBED)
@@ -102,6 +112,7 @@ const char *fact_rule(const Fact *fact)
 char *fact_describe(const Fact *fact)
 {
     const char *subject = fact->subject;
+    g_autofree char *name = demangle_name(fact->name);
     switch (fact->kind) {
     case FACT_MODULE:
     case FACT_LOADED_BYTES:
@@ -110,14 +121,15 @@ char *fact_describe(const Fact *fact)
         return g_strdup_printf("start-up data of %s (constructors, libraries, thread-locals)", subject);
     case FACT_FUNCTION:
     case FACT_FUNCTION_WITHOUT_LINES:
-        return g_strdup_printf("function %s in %s", fact->name, subject);
+        return g_strdup_printf("function %s in %s", name, subject);
     case FACT_UNPROBED:
-        return g_strdup_printf("unprobed function %s in %s", fact->name, subject);
+        return g_strdup_printf("unprobed function %s in %s", name, subject);
     case FACT_WATCHED:
-        return g_strdup_printf("nearby data %s in %s", *fact->name == '#' ? "without a name" : fact->name,
-                               subject);
+        return g_strdup_printf("nearby data %s in %s", *fact->name == '#' ? "without a name" : name, subject);
     case FACT_EXPORT:
-        return g_strdup_printf("exported symbol %s of %s", fact->name, subject);
+        return g_strdup_printf("exported symbol %s of %s", name, subject);
+    case FACT_REGISTRARS:
+        return g_strdup_printf("what the static initializers of %s do besides registering cases", subject);
     case FACT_BINDINGS:
         return g_strdup_printf("binding of symbols among the libraries of %.*s", (int)strcspn(subject, "\n"),
                                subject);

@@ -16,7 +16,10 @@ typedef enum {
     FACT_WATCHED = 7,
     FACT_EXPORT = 8,
 
-    FACT_BINDINGS = 10, /* the subject is a process's modules, one on each line */
+    FACT_UNSTABLE = 9,    /* an order-unstable function, by name; only runs have these */
+    FACT_REGISTRARS = 10, /* see registrars_hash_summary() */
+    FACT_CASE_LIST = 11,  /* when it has changed, the program is asked for its cases */
+    FACT_BINDINGS = 15,   /* the subject is a process's modules, one on each line */
 
     /* The subject is a path. */
     FACT_CONTENT = 20,
@@ -39,7 +42,14 @@ typedef enum {
     FACT_TEST_FILE = 44, /* a test reads it, and is named after it */
     FACT_HANDOVER = 45,  /* one test wrote it and another read it; the name is their ids, on two lines */
     FACT_FOLDER = 46,    /* a folder of the project outside the root */
-    FACT_ARGUMENT = 47   /* a test's command line names it */
+    FACT_ARGUMENT = 47,  /* a test's command line names it */
+
+    /* Notes in a trace. Nothing verifies them. */
+    FACT_CASE_PROGRAM =
+        50,          /* it has the cases; the name is its framework, folder and filters, one on each line */
+    FACT_READS = 51, /* this and the next two name a global */
+    FACT_READS_HEAP = 52,
+    FACT_LEAVES = 53
 } FactKind;
 
 typedef struct {
@@ -51,7 +61,28 @@ typedef struct {
 
 static inline bool fact_is_of_module(const Fact *fact)
 {
-    return fact->kind <= FACT_EXPORT;
+    return fact->kind < FACT_BINDINGS;
+}
+
+static inline bool fact_is_of_function(const Fact *fact)
+{
+    return fact->kind >= FACT_FUNCTION && fact->kind <= FACT_UNPROBED;
+}
+
+static inline bool fact_is_input(const Fact *fact)
+{
+    return fact->kind >= FACT_CONTENT && fact->kind <= FACT_CPU;
+}
+
+/* Whether a trace stands or falls with it. */
+static inline bool fact_is_verified(const Fact *fact)
+{
+    return fact->kind < FACT_SOURCE && fact->kind != FACT_CASE_LIST;
+}
+
+static inline bool fact_is_read_of_global(const Fact *fact)
+{
+    return fact->kind == FACT_READS || fact->kind == FACT_READS_HEAP;
 }
 
 static inline bool fact_is_of_path(const Fact *fact)
@@ -79,6 +110,9 @@ uint32_t facts_limit(const Facts *facts);
 
 /* Sorts a list of facts by id, and leaves each in it once. */
 void facts_sort(GPtrArray *list);
+
+/* The first of that kind, or NULL. */
+const Fact *facts_find_kind(const GPtrArray *list, FactKind kind);
 
 /* The rule that selects a test when the fact no longer holds, as "R2". */
 const char *fact_rule(const Fact *fact);

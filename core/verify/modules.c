@@ -1,6 +1,7 @@
 #include "core/verify/modules.h"
 
 #include "core/image/hash.h"
+#include "core/image/registrars.h"
 
 enum { CODE_BUDGET = 128 << 20, MODULE_BUDGET = 512 };
 
@@ -62,6 +63,16 @@ Image *module_image(World *world, Module *module)
     if (module->image)
         image_link(module->image, world->project->root);
     return module->image;
+}
+
+bool modules_use_framework(World *world, const char *subject, const Framework *framework)
+{
+    const Image *image = module_image(world, modules_get(world, subject));
+
+    for (uint32_t i = 0; image && i < image->data_first; i++)
+        if (image_atom(image, i)->symbol && symbol_matches_any(image_atom(image, i)->symbol, framework->own))
+            return true;
+    return false;
 }
 
 bool modules_are_heavy(World *world)
@@ -169,6 +180,10 @@ Digest modules_observe(World *world, FactKind kind, const char *subject, const c
         return DIGEST_UNKNOWN;
     if (kind == FACT_MODULE_WIDE)
         return hash_module(image);
+    if (kind == FACT_REGISTRARS)
+        return registrars_hash_summary(image);
+    if (kind == FACT_CASE_LIST)
+        return registrars_hash_exactly(image);
     if (kind == FACT_EXPORT)
         return observe_export(module, name);
     if (kind == FACT_WATCHED && *name == '#')
@@ -176,5 +191,7 @@ Digest modules_observe(World *world, FactKind kind, const char *subject, const c
     uint32_t index = image_find(image, name);
     return index == NO_ATOM
                ? DIGEST_UNKNOWN
-               : hash_atom(image, index, kind == FACT_FUNCTION_WITHOUT_LINES ? HASH_WITHOUT_LINES : HASH_EXACT);
+               : hash_atom(image, index,
+                           kind == FACT_FUNCTION_WITHOUT_LINES || kind == FACT_UNSTABLE ? HASH_WITHOUT_LINES
+                                                                                        : HASH_EXACT);
 }

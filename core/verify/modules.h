@@ -2,6 +2,7 @@
 #ifndef CORE_VERIFY_MODULES_H
 #define CORE_VERIFY_MODULES_H
 
+#include "core/framework/framework.h"
 #include "core/image/image.h"
 #include "core/verify/world.h"
 
@@ -25,6 +26,9 @@ Image *module_image(World *world, Module *module);
 
 /* The name of the FACT_WATCHED for a data atom: its own, or one made from its content. The caller frees it. */
 char *module_watch_name(Module *module, uint32_t index);
+
+/* Whether the module has or imports some function of the framework. */
+bool modules_use_framework(World *world, const char *subject, const Framework *framework);
 
 /* Whether the images take so much memory that it is time for modules_trim(), which drops every module. */
 bool modules_are_heavy(World *world);

@@ -1,23 +1,24 @@
 #include "core/verify/verify.h"
 
-#include "core/verify/modules.h"
-
 enum { UNCHECKED, HOLDS, CHANGED, GONE };
 
 struct Verifier {
     World *world;
     uint8_t *answers; /* by id */
+    GPtrArray *shared, *modules;
 };
 
 Verifier *verifier_new(World *world, const Facts *facts)
 {
     Verifier *verifier = g_new(Verifier, 1);
-    *verifier = (Verifier){world, g_new0(uint8_t, facts_limit(facts))};
+    *verifier = (Verifier){world, g_new0(uint8_t, facts_limit(facts)), NULL, g_ptr_array_new()};
     return verifier;
 }
 
 void verifier_free(Verifier *verifier)
 {
+    g_clear_pointer(&verifier->shared, g_ptr_array_unref);
+    g_ptr_array_unref(verifier->modules);
     g_free(verifier->answers);
     g_free(verifier);
 }
@@ -44,25 +45,42 @@ bool verifier_is_gone(Verifier *verifier, const Fact *fact)
     return answer(verifier, fact) == GONE;
 }
 
-void verifier_find_stale(Verifier *verifier, const GPtrArray *trace, bool by_module, GPtrArray *stale)
+const GPtrArray *verifier_modules_of(Verifier *verifier, const GPtrArray *shared)
 {
-    g_autoptr(GPtrArray) rebuilt = g_ptr_array_new(); /* subjects */
-    EACH_POINTER (const Fact, fact, trace) {
-        if (fact->kind != FACT_MODULE || verifier_holds(verifier, fact))
+    if (verifier->shared == shared)
+        return verifier->modules;
+    g_clear_pointer(&verifier->shared, g_ptr_array_unref);
+    verifier->shared = g_ptr_array_ref((GPtrArray *)shared); /* so that no other list gets its address */
+    g_ptr_array_set_size(verifier->modules, 0);
+    EACH_POINTER (const Fact, fact, shared)
+        if (fact->kind == FACT_MODULE)
+            g_ptr_array_add(verifier->modules, (gpointer)fact);
+    return verifier->modules;
+}
+
+/* Without a subject, whether any module is. */
+bool verifier_is_rebuilt(Verifier *verifier, const GPtrArray *shared, const char *subject)
+{
+    const GPtrArray *modules = verifier_modules_of(verifier, shared);
+    EACH_POINTER (const Fact, module, modules)
+        if ((!subject || module->subject == subject) && answer(verifier, module) == CHANGED)
+            return true;
+    return false;
+}
+
+void verifier_find_stale(Verifier *verifier, const GPtrArray *shared, const GPtrArray *facts, bool by_module,
+                         GPtrArray *stale)
+{
+    bool has_rebuilt = !by_module && verifier_is_rebuilt(verifier, shared, NULL);
+    EACH_POINTER (const Fact, fact, facts) {
+        if (!fact_is_verified(fact) || verifier->answers[fact->id] == HOLDS)
             continue;
-        if (by_module || verifier_is_gone(verifier, fact))
+        bool counts = fact->kind == FACT_MODULE
+                          ? by_module || verifier_is_gone(verifier, fact)
+                          : fact->kind > FACT_BINDINGS ||
+                                (has_rebuilt && (fact->kind == FACT_BINDINGS ||
+                                                 verifier_is_rebuilt(verifier, shared, fact->subject)));
+        if (counts && !verifier_holds(verifier, fact))
             g_ptr_array_add(stale, (gpointer)fact);
-        else
-            g_ptr_array_add(rebuilt, (gpointer)fact->subject);
     }
-    EACH_POINTER (const Fact, fact, trace) {
-        if (fact->kind == FACT_MODULE || (fact->kind == FACT_BINDINGS && !rebuilt->len))
-            continue;
-        if (fact_is_of_module(fact) && !(rebuilt->len && g_ptr_array_find(rebuilt, fact->subject, NULL)))
-            continue;
-        if (!verifier_holds(verifier, fact))
-            g_ptr_array_add(stale, (gpointer)fact);
-    }
-    if (rebuilt->len && modules_are_heavy(verifier->world))
-        modules_trim(verifier->world);
 }

@@ -16,10 +16,15 @@ bool verifier_holds(Verifier *verifier, const Fact *fact);
 /* Whether it does not hold because the thing is not there any more. */
 bool verifier_is_gone(Verifier *verifier, const Fact *fact);
 
+/* `shared` are a trace's own facts, among which are its FACT_MODULEs. The list lasts until the next call. */
+const GPtrArray *verifier_modules_of(Verifier *verifier, const GPtrArray *shared);
+bool verifier_is_rebuilt(Verifier *verifier, const GPtrArray *shared, const char *subject);
+
 /*
- * Appends to `stale` the facts of a trace that no longer hold. With `by_module`, or when a module is gone,
- * its FACT_MODULE stands for all of its facts.
+ * Appends to `stale` those of `facts` that no longer hold. They are `shared` itself, or those of a scope. With
+ * `by_module`, or when a module is gone, its FACT_MODULE stands for all of its facts.
  */
-void verifier_find_stale(Verifier *verifier, const GPtrArray *trace, bool by_module, GPtrArray *stale);
+void verifier_find_stale(Verifier *verifier, const GPtrArray *shared, const GPtrArray *facts, bool by_module,
+                         GPtrArray *stale);
 
 #endif

@@ -198,7 +198,8 @@ static Digest observe_cpu(void)
 static Digest observe_fingerprint(World *world)
 {
     const Settings *settings = world->project->settings;
-    Digest sum = digest_mix_number(digest_text("x86-64"), HASH_SCHEME);
+    Digest sum =
+        digest_mix(digest_mix_number(digest_text("x86-64"), HASH_SCHEME), settings_hash_cases(settings));
     EACH_POINTER (const char, file, settings->fingerprint_files) {
         g_autofree char *path = path_resolve(file, world->project->root);
         sum = digest_add(sum, digest_mix(digest_text(file), observe_content(world, path)));

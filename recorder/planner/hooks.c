@@ -28,7 +28,7 @@ static bool try_window(Hooks *hooks, HookKind kind, uint64_t start, uint64_t sit
     for (uint64_t at = start; at < taken_end; at++)
         if (g_hash_table_contains(hooks->taken, GSIZE_TO_POINTER(at)))
             return false;
-    if (!stubs_add_hook(hooks->stubs, kind, start, site, end))
+    if (!stubs_add_hook(hooks->stubs, (HookData){.kind = kind, .site = site}, start, end))
         return false;
     for (uint64_t at = start; at < taken_end; at++)
         g_hash_table_add(hooks->taken, GSIZE_TO_POINTER(at));

@@ -1,6 +1,8 @@
 #include "recorder/planner/plan.h"
 
+#include "core/image/globals.h"
 #include "recorder/planner/hooks.h"
+#include "recorder/planner/marks.h"
 
 static uint64_t checksum(const void *plan, size_t size)
 {
@@ -62,10 +64,20 @@ static bool may_need_hooks(const ElfFile *file)
             (memmem(code, segment->p_filesz, "\x0f\x05", 2) || memmem(code, segment->p_filesz, "\xcd\x80", 2)))
             return true;
     }
-    return hooks_is_c_library(file);
+    return hooks_is_c_library(file) || marks_may_be_needed(file);
 }
 
-static bool add_patches(GByteArray *plan, PlanHeader *header, const char *path, bool with_probes,
+static void add_marks(GByteArray *plan, PlanHeader *header, const Image *image, const Settings *settings)
+{
+    g_auto(Stubs) marks;
+    stubs_init(&marks, image);
+    g_autoptr(GByteArray) recipes = g_byte_array_new();
+    header->has_cases = marks_add(&marks, header->counter_count ? settings : NULL, recipes);
+    header->marks = append_part(plan, &marks);
+    header->recipes = append(plan, recipes->data, recipes->len);
+}
+
+static bool add_patches(GByteArray *plan, PlanHeader *header, const char *path, const Settings *settings,
                         GError **error)
 {
     g_autoptr(Image) image = image_open(path, error);
@@ -81,16 +93,20 @@ static bool add_patches(GByteArray *plan, PlanHeader *header, const char *path, 
         return true;
     }
     header->hooks = append_part(plan, &hooks);
-    if (with_probes && !hooks_is_c_library(image->elf)) {
+    if (settings && !hooks_is_c_library(image->elf)) {
         stubs_add_probes(&probes);
         header->probes = append_part(plan, &probes);
         header->layout = image_layout(image);
         header->counter_count = image->code_count;
+        g_autoptr(GArray) ranges = globals_find_ranges(image->elf, settings);
+        header->ranges = append(plan, ranges->data, ranges->len * sizeof(PlanRange));
+        header->range_count = ranges->len;
     }
+    add_marks(plan, header, image, settings);
     return true;
 }
 
-GByteArray *plan_make(const char *path, bool with_probes, GError **error)
+GByteArray *plan_make(const char *path, const Settings *settings, GError **error)
 {
     g_autoptr(ElfFile) file = elf_file_open(path, error);
     if (!file)
@@ -102,7 +118,9 @@ GByteArray *plan_make(const char *path, bool with_probes, GError **error)
     /* A goroutine's stack has no room for the observer. */
     if (elf_file_section_named(file, ".go.buildinfo") || elf_file_section_named(file, ".note.go.buildid"))
         header.cause = DUMP__CAUSE__GO_PROGRAM;
-    else if ((with_probes || may_need_hooks(file)) && !add_patches(plan, &header, path, with_probes, error))
+    else if (!settings && !may_need_hooks(file))
+        find_segments(file, &header);
+    else if (!add_patches(plan, &header, path, settings, error))
         return NULL;
     memcpy(plan->data, &header, sizeof header);
     header.checksum = checksum(plan->data, plan->len);

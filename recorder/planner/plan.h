@@ -2,10 +2,11 @@
 #ifndef RECORDER_PLANNER_PLAN_H
 #define RECORDER_PLANNER_PLAN_H
 
-#include "core/base/base.h"
+#include "core/base/settings.h"
 
-/* The bytes of the plan, which the caller frees; NULL, with an error, if the file cannot be read. */
-GByteArray *plan_make(const char *path, bool with_probes, GError **error);
+/* The bytes of the plan, which the caller frees; NULL, with an error, if the file cannot be read.
+ * A module of the project, which gets probes, has `settings`; for any other they are NULL. */
+GByteArray *plan_make(const char *path, const Settings *settings, GError **error);
 
 /* Whether the file at `path` is a plan that passes its checksum. */
 bool plan_is_sound(const char *path);

@@ -110,12 +110,13 @@ static void add_patch(Stubs *stubs, uint64_t site, uint32_t stub, uint32_t count
     g_array_append_val(stubs->patches, patch);
 }
 
-enum { COUNTER_FIELD = 3, COUNT_SIZE = 8 };
+enum { COUNTER_FIELD = 3, COUNT_END = 8, BLOCK_FIELD = 10, BLOCK_END = 15 };
 
 static void add_probe(Stubs *stubs, uint32_t index, uint64_t site)
 {
     add_patch(stubs, site, stubs->code->len, index);
-    EMIT(stubs, 0x66, 0x83, 0x05, 0, 0, 0, 0, PROBE_STEP, 0x78, 0); /* addw $STEP, counter(%rip); js hot */
+    EMIT(stubs, 0x66, 0x83, 0x05, 0, 0, 0, 0, PROBE_STEP); /* addw $STEP, counter(%rip) */
+    EMIT(stubs, 0xc6, 0x05, 0, 0, 0, 0, 1, 0x78, 0);       /* movb $1, block(%rip); js hot */
     uint32_t resume = stubs->code->len;
     uint64_t end = window_end(stubs->image, site, site);
     if (emit_moved(stubs, site, end))
@@ -134,14 +135,18 @@ void stubs_add_probes(Stubs *stubs)
         if (image_atom(image, i)->probed)
             add_probe(stubs, i, image_atom(image, i)->start + image_atom(image, i)->probe_offset);
 
-    uint64_t counters = ((stubs->code->len + DUMP_PAGE - 1) & ~(DUMP_PAGE - 1U)) + COUNTERS_HEAD_SIZE;
-    EACH (const PlanPatch, patch, stubs->patches)
-        aim(stubs, patch->stub + COUNTER_FIELD, patch->stub + COUNT_SIZE,
-            counters + patch->counter * sizeof(uint16_t));
+    uint64_t mapping = (stubs->code->len + DUMP_PAGE - 1) & ~(DUMP_PAGE - 1U);
+    EACH (const PlanPatch, patch, stubs->patches) {
+        aim(stubs, patch->stub + COUNTER_FIELD, patch->stub + COUNT_END,
+            mapping + COUNTERS_HEAD_SIZE + patch->counter * sizeof(uint16_t));
+        aim(stubs, patch->stub + BLOCK_FIELD, patch->stub + BLOCK_END,
+            mapping + plan_blocks_offset(image->code_count) + patch->counter / BLOCK_COUNTERS);
+    }
 }
 
-bool stubs_add_hook(Stubs *stubs, HookKind kind, uint64_t start, uint64_t site, uint64_t end)
+bool stubs_add_hook(Stubs *stubs, HookData data, uint64_t start, uint64_t end)
 {
+    uint64_t site = data.site;
     uint32_t slot = stubs->code->len;
     guint fixups_before = stubs->fixups->len;
     /* The instructions before the site must end at a fixed place: assemble them once to learn their size. */
@@ -163,7 +168,7 @@ bool stubs_add_hook(Stubs *stubs, HookKind kind, uint64_t start, uint64_t site, 
         return false;
     }
     emit_traps_up_to(stubs, slot + HOOK_DATA);
-    HookData data = {.kind = kind, .site = site};
+
     g_byte_array_append(stubs->code, (const uint8_t *)&data, sizeof data);
     add_patch(stubs, start, slot + HOOK_CALL_START - lead, 0);
     return true;

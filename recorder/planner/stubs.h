@@ -21,8 +21,8 @@ void stubs_add_probes(Stubs *stubs);
 
 /*
  * Adds a hook that takes the place of the instructions from `start` to `end`, and calls the observer before
- * the one at `site`. False, with nothing added, if they do not fit a slot.
+ * the one at the data's site. False, with nothing added, if they do not fit a slot.
  */
-bool stubs_add_hook(Stubs *stubs, HookKind kind, uint64_t start, uint64_t site, uint64_t end);
+bool stubs_add_hook(Stubs *stubs, HookData data, uint64_t start, uint64_t end);
 
 #endif

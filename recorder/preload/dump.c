@@ -196,15 +196,16 @@ void dump_commit(uint8_t *event, size_t size)
     __atomic_fetch_add(&first_chunk->record_count.value, 1, __ATOMIC_RELEASE);
 }
 
-uint32_t dump_map_counters(void *address, size_t size)
+uint32_t dump_map_counters(void *address, size_t size, size_t blocks_offset)
 {
     const Field head[] = {bytes_field(FIELD_COUNTERS, size), number_field(1, 0),
-                          bytes_field(2, size - 2 * sizeof(Field))};
+                          bytes_field(2, blocks_offset - 3 * sizeof(Field))};
     _Static_assert(sizeof head == COUNTERS_HEAD_SIZE, "the planner places the counters");
     long offset = 0;
     Field *mapped = add_chunk(0, head, sizeof head, address, size, &offset);
     if (!mapped)
         return 0;
+    mapped[blocks_offset / sizeof(Field) - 1] = bytes_field(3, size - blocks_offset + sizeof(Field));
     mapped[1].value = (uint32_t)((size_t)offset / PAGE);
     return mapped[1].value;
 }

@@ -40,6 +40,34 @@
 	.text
 	ENTRY	hook_entry, observe, %rsp
 	ENTRY	probe_entry, modules_retire_probe, 8(%rbp)
+	ENTRY	wrap_entry, marks_observe_return, %rsp
+
+/*
+ * A mark that needs its function's return resumes here, with the Mark and the rest of its stub just below
+ * the stack pointer. This calls the function from a frame of its own, so that unwinding needs nothing special.
+ */
+	.globl	mark_wrap, mark_return
+	.hidden	mark_wrap, mark_return
+	.type	mark_wrap, @function
+mark_wrap:
+	.cfi_startproc
+	lea	-16(%rsp), %rsp
+	.cfi_adjust_cfa_offset 16
+	.rept	9			/* arguments on the stack */
+	push	88(%rsp)
+	.cfi_adjust_cfa_offset 8
+	.endr
+	call	*80(%rsp)
+	lea	72-128(%rsp), %rsp
+	.cfi_def_cfa_offset 152
+	call	wrap_entry
+	.cfi_def_cfa_offset 24
+	lea	16(%rsp), %rsp
+	.cfi_def_cfa_offset 8
+mark_return:
+	ret
+	.cfi_endproc
+	.size	mark_wrap, . - mark_wrap
 
 /*
  * Room for hook stubs, laid out as plan_format.h says. A thread that is cancelled in one unwinds from there

@@ -22,7 +22,11 @@ enum {
     FIELD_DIRECTORY,
     FIELD_STREAM,
     FIELD_VARIABLE,
-    FIELD_VALUE
+    FIELD_VALUE,
+    FIELD_ADDRESS,
+    FIELD_THREAD,
+    FIELD_FRAMEWORK,
+    FIELD_NOTES
 };
 
 enum { NULL_DEVICE = 1 << 8 | 3, SECRET_LIMIT = 1024 };
@@ -142,6 +146,13 @@ static void put_event(Encoder *encoder, const Event *event, const Context *conte
     }
     if (event->arguments)
         put_launch(encoder, event, context);
+    put_number(encoder, FIELD_ADDRESS, event->address);
+    put_number(encoder, FIELD_THREAD, event->thread);
+    put_number(encoder, FIELD_FRAMEWORK, event->framework);
+    if (event->notes) {
+        put_text_head(encoder, FIELD_NOTES, event->notes->length);
+        put_bytes(encoder, event->notes->bytes, event->notes->length);
+    }
 }
 
 uint64_t event_stream(int descriptor, struct stat *status)

@@ -3,6 +3,7 @@
 #define RECORDER_PRELOAD_EVENT_H
 
 #include "recorder/preload/system.h"
+#include "recorder/preload/text.h"
 #include "schemas/dump_format.h"
 
 /* What is 0 or NULL is left out. */
@@ -13,6 +14,9 @@ typedef struct {
     unsigned access;
     const struct stat *status;
     char *const *arguments, *const *environment; /* a launch has both */
+    uint64_t address;
+    unsigned thread, framework;
+    const Text *notes; /* varints */
 } Event;
 
 void event_write(const Event *event);

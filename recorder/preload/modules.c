@@ -6,12 +6,6 @@
 
 enum { MODULE_LIMIT = 4096 };
 
-typedef struct {
-    const void *dynamic; /* tells it from other loaded objects; NULL once it is unloaded */
-    uint64_t identity;
-    Patches patches;
-} Module;
-
 static const struct r_debug *loaded;
 static size_t module_count;
 static Module modules[MODULE_LIMIT];
@@ -49,10 +43,12 @@ static void add_module(const struct link_map *map, const char *name)
                          .number = patches->counters_id,
                          .detail = header ? header->layout : 0,
                          .path = path.bytes,
-                         .status = &status});
+                         .status = &status,
+                         .address = patches->bias});
+    module->end = header ? patches->bias + header->module_end : 0;
     if (cause)
         event_blind(cause, path.bytes);
-    if (header && !patches->counters_id) {
+    if (header && !patches->counters_id && !header->marks.patch_count) {
         plan_release(patches->plan);
         patches->plan.header = NULL;
     }
@@ -86,11 +82,44 @@ static void add_new_libraries(void)
     }
 }
 
+/* Marks cost nothing where there are no cases. Under valgrind, comparing globals would draw reports. */
+static void apply_marks(void)
+{
+    bool has_probes = false;
+    bool has_cases = false;
+    for (const Module *module = modules; module < modules + module_count; module++) {
+        has_probes |= module->patches.counters_id != 0;
+        has_cases |= module->patches.plan.header && module->patches.plan.header->has_cases;
+    }
+    if (!has_probes || !has_cases || system_is_valgrind())
+        return;
+    for (Module *module = modules; module < modules + module_count; module++)
+        if (module->patches.plan.header && module->patches.plan.header->marks.patch_count)
+            patch_apply_marks(&module->patches);
+}
+
 void modules_start(const struct r_debug *loader, const char *program)
 {
     loaded = loader;
     add_module(loader->r_map, program);
     add_new_libraries();
+    apply_marks();
+}
+
+Module *modules_next_probed(Module *last)
+{
+    for (Module *module = last ? last + 1 : modules; module < modules + module_count; module++)
+        if (module->patches.counters_id)
+            return module;
+    return NULL;
+}
+
+const Module *modules_at(uintptr_t address)
+{
+    for (const Module *module = modules; module < modules + module_count; module++)
+        if (module->dynamic && address >= module->patches.bias && address < module->end)
+            return module;
+    return NULL;
 }
 
 void modules_update(void)
@@ -103,11 +132,10 @@ void modules_update(void)
 
 void modules_seal(void)
 {
-    for (const Module *module = modules; module < modules + module_count; module++)
-        if (module->patches.counters_id)
-            event_write(&(Event){.kind = DUMP__KIND__SEAL,
-                                 .number = module->patches.counters_id,
-                                 .detail = patch_count_hits(&module->patches)});
+    EACH_PROBED_MODULE (module)
+        event_write(&(Event){.kind = DUMP__KIND__SEAL,
+                             .number = module->patches.counters_id,
+                             .detail = patch_count_hits(&module->patches)});
 }
 
 bool modules_have_probes_in(uintptr_t start, size_t size)

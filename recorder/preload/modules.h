@@ -2,9 +2,25 @@
 #ifndef RECORDER_PRELOAD_MODULES_H
 #define RECORDER_PRELOAD_MODULES_H
 
+#include "recorder/preload/patch.h"
+
 #include <link.h>
 
 #include "recorder/preload/system.h"
+
+typedef struct {
+    const void *dynamic; /* tells it from other loaded objects; NULL once it is unloaded */
+    uint64_t identity;
+    uintptr_t end;
+    Patches patches;
+    uint8_t *shadow; /* its plan's ranges, as they were at the last cut; NULL before the first */
+} Module;
+
+#define EACH_PROBED_MODULE(module) for (Module *module = NULL; (module = modules_next_probed(module));)
+Module *modules_next_probed(Module *last);
+
+/* The loaded module that holds an address, or NULL. */
+const Module *modules_at(uintptr_t address);
 
 /* Takes on what is loaded at the start. `program` is the path of the first object. */
 void modules_start(const struct r_debug *loader, const char *program);

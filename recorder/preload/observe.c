@@ -3,23 +3,20 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 
+#include "recorder/preload/ask.h"
+#include "recorder/preload/company.h"
+#include "recorder/preload/cut.h"
 #include "recorder/preload/exec.h"
 #include "recorder/preload/files.h"
+#include "recorder/preload/leftovers.h"
+#include "recorder/preload/marks.h"
 #include "recorder/preload/modules.h"
 #include "recorder/preload/patch.h"
 #include "recorder/preload/run.h"
 #include "recorder/preload/sockets.h"
 #include "schemas/observed_calls.h"
 
-/* As entry.S pushes them. */
-typedef struct {
-    long rax, rdi, rsi, rdx, rcx, r8, r9, r10, r11, flags, rbp;
-    const uint8_t *stub;
-    long red_zone[16];
-    long stack[3];
-} Registers;
-
-void observe(const Registers *registers);
+void observe(Registers *registers);
 
 enum { NEW_VIEW = CLONE_NEWNS | CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET, RENAME_SWAPS = 2 };
 
@@ -33,6 +30,7 @@ static void go_blind(Dump__Cause cause)
         exec_stop_following();
     if (cause == DUMP__CAUSE__SECCOMP) {
         patch_stop_retiring();
+        cut_stop();
         silenced = true;
     }
 }
@@ -84,6 +82,7 @@ static void observe_clone(const ObservedCall *call, const long *arguments)
     long flags = details && system_can_read(details, sizeof *details) ? *details : arguments[call->extra];
     if (flags & NEW_VIEW)
         go_blind(DUMP__CAUSE__NAMESPACE);
+    company_expect(flags & CLONE_THREAD);
     if (!(flags & CLONE_THREAD))
         files_forget();
 }
@@ -93,7 +92,7 @@ static void observe_exit(long status)
     if ((uint64_t)SYS(SYS_getpid) != run.pid)
         return;
     modules_seal();
-    event_write(&(Event){.kind = DUMP__KIND__EXIT, .number = status & 0xff});
+    event_write(&(Event){.kind = DUMP__KIND__EXIT, .number = status & 0xff, .detail = cut_take_signs()});
 }
 
 static void observe_system_call(long number, const long *arguments, bool by_loader)
@@ -112,6 +111,7 @@ static void observe_system_call(long number, const long *arguments, bool by_load
         break;
     case CALL_CHANGE_DIRECTORY:
         observe_path(call, arguments, by_loader);
+        leftovers_expect_directory();
         files_forget();
         break;
     case CALL_EXEC:
@@ -162,7 +162,7 @@ static void observe_system_call(long number, const long *arguments, bool by_load
     }
 }
 
-void observe(const Registers *r)
+void observe(Registers *r)
 {
     if (silenced)
         return;
@@ -172,11 +172,15 @@ void observe(const Registers *r)
     case HOOK_LOADER_SYSTEM_CALL:
         observe_system_call(r->rax, (const long[]){0, r->rdi, r->rsi, r->rdx, r->r10, r->r8, r->r9},
                             hook->kind == HOOK_LOADER_SYSTEM_CALL);
+        if (r->rax == SYS_openat)
+            r->rsi = (long)ask_at_open((int)r->rdi, (const char *)r->rsi);
         break;
     case HOOK_CANCELLABLE_CALL:
     case HOOK_CANCELLABLE_JUMP: {
         const long *stack = r->stack + (hook->kind == HOOK_CANCELLABLE_JUMP);
         observe_system_call(r->rsi, (const long[]){0, r->rdx, r->rcx, r->r8, r->r9, stack[0], stack[1]}, false);
+        if (r->rsi == SYS_openat)
+            r->rcx = (long)ask_at_open((int)r->rdx, (const char *)r->rcx);
         break;
     }
     case HOOK_GETENV:
@@ -193,6 +197,9 @@ void observe(const Registers *r)
         break;
     case HOOK_ASSERTION:
         event_write(&(Event){.kind = DUMP__KIND__ASSERTION});
+        break;
+    case HOOK_MARK:
+        marks_observe(hook, r);
         break;
     case HOOK_MODULES_CHANGED:
         modules_update();

@@ -69,7 +69,7 @@ static bool fill_stubs(const Patches *patches, const PlanPart *part, uint8_t *st
     }
     if (part == &patches->plan.header->probes)
         *(uintptr_t *)(void *)stubs = (uintptr_t)probe_entry;
-    for (uint32_t i = 0; part == &patches->plan.header->hooks && i < part->patch_count; i++) {
+    for (uint32_t i = 0; part != &patches->plan.header->probes && i < part->patch_count; i++) {
         HookData *data = (HookData *)(void *)(stubs + (size_t)i * HOOK_SLOT_SIZE + HOOK_DATA);
         data->site += patches->bias;
         data->observer = (uintptr_t)hook_entry;
@@ -94,15 +94,22 @@ static uint16_t *counters_of(const Patches *patches)
                                 COUNTERS_HEAD_SIZE);
 }
 
+static uint8_t *blocks_of(const Patches *patches)
+{
+    return (uint8_t *)counters_of(patches) - COUNTERS_HEAD_SIZE +
+           plan_blocks_offset(patches->plan.header->counter_count);
+}
+
 static bool prepare_probes(Patches *patches)
 {
     const PlanHeader *header = patches->plan.header;
     size_t code_size = round_to_pages(header->probes.code_size);
-    size_t counters_size = round_to_pages(COUNTERS_HEAD_SIZE + header->counter_count * sizeof(uint16_t));
+    size_t blocks = plan_blocks_offset(header->counter_count);
+    size_t counters_size = round_to_pages(blocks + plan_block_count(header->counter_count));
     if (!patches->counters_id || !is_in_reach(patches, patches->probes, code_size)) {
         patches->probes = map_near(patches, code_size + counters_size);
         patches->counters_id =
-            patches->probes ? dump_map_counters(patches->probes + code_size, counters_size) : 0;
+            patches->probes ? dump_map_counters(patches->probes + code_size, counters_size, blocks) : 0;
     }
     return patches->counters_id && fill_stubs(patches, &header->probes, patches->probes);
 }
@@ -111,20 +118,34 @@ static bool is_original(const Patches *patches, const PlanPart *part)
 {
     const PlanPatch *list = plan_at(patches->plan, part->patches);
     for (uint32_t i = 0; i < part->patch_count; i++)
-        if (memcmp((const void *)(patches->bias + list[i].site), list[i].original, PATCH_SIZE) != 0)
+        if (!(part == &patches->plan.header->marks && list[i].counter && patches->counters_id) &&
+            memcmp((const void *)(patches->bias + list[i].site), list[i].original, PATCH_SIZE) != 0)
             return false;
     return true;
+}
+
+static void make_jump(const Patches *patches, const PlanPatch *patch, const uint8_t *stubs, uint8_t *jump)
+{
+    uint32_t distance = (uint32_t)((uintptr_t)stubs + patch->stub - patches->bias - patch->site - PATCH_SIZE);
+    jump[0] = 0xe9;
+    __builtin_memcpy(jump + 1, &distance, sizeof distance);
+}
+
+/* The loader's own code is patched while it runs, so code always stays executable. */
+static bool make_text_writable(const Patches *patches, bool is_writable)
+{
+    uintptr_t text = (patches->bias + patches->plan.header->text_start) & -PAGE;
+    size_t size = patches->bias + patches->plan.header->text_end - text;
+    if (!is_writable)
+        system_code_changed((const void *)text, size);
+    return !SYS(SYS_mprotect, text, size, READ_EXECUTE | (is_writable ? PROT_WRITE : 0));
 }
 
 static void write_jumps(const Patches *patches, const PlanPart *part, const uint8_t *stubs)
 {
     const PlanPatch *list = plan_at(patches->plan, part->patches);
-    for (uint32_t i = 0; i < part->patch_count; i++) {
-        uint8_t *site = (uint8_t *)(patches->bias + list[i].site);
-        uint32_t distance = (uint32_t)((uintptr_t)stubs + list[i].stub - (uintptr_t)site - PATCH_SIZE);
-        site[0] = 0xe9;
-        __builtin_memcpy(site + 1, &distance, sizeof distance);
-    }
+    for (uint32_t i = 0; i < part->patch_count; i++)
+        make_jump(patches, &list[i], stubs, (uint8_t *)(patches->bias + list[i].site));
 }
 
 Dump__Cause patch_apply(Patches *patches)
@@ -140,18 +161,33 @@ Dump__Cause patch_apply(Patches *patches)
     if (!has_hooks && !has_probes)
         return DUMP__CAUSE__NONE;
 
-    /* The loader's own code is patched while it runs, so it stays executable. */
-    uintptr_t text = (patches->bias + header->text_start) & -PAGE;
-    size_t size = patches->bias + header->text_end - text;
-    if ((has_hooks && !prepare_hooks(patches)) || SYS(SYS_mprotect, text, size, READ_EXECUTE | PROT_WRITE))
+    if ((has_hooks && !prepare_hooks(patches)) || !make_text_writable(patches, true))
         return DUMP__CAUSE__UNWRITABLE_CODE;
     write_jumps(patches, &header->hooks, patches->hooks);
     if (has_probes)
         write_jumps(patches, &header->probes, patches->probes);
-    SYS(SYS_mprotect, text, size, READ_EXECUTE);
-    system_code_changed((const void *)text, size);
+    make_text_writable(patches, false);
     patches->counters_id = counters_id;
     return DUMP__CAUSE__NONE;
+}
+
+bool patch_apply_marks(Patches *patches)
+{
+    const PlanPart *part = &patches->plan.header->marks;
+    if (!is_original(patches, part))
+        return false;
+    patches->marks = place_hooks(patches, round_to_pages(part->code_size));
+    if (!fill_stubs(patches, part, patches->marks) || !make_text_writable(patches, true))
+        return false;
+    write_jumps(patches, part, patches->marks);
+    make_text_writable(patches, false);
+    return true;
+}
+
+void patch_count(const Patches *patches, uint32_t counter)
+{
+    counters_of(patches)[counter] = PROBE_STEP;
+    __atomic_store_n(&blocks_of(patches)[counter / BLOCK_COUNTERS], 1, __ATOMIC_RELEASE);
 }
 
 uint64_t patch_count_hits(const Patches *patches)
@@ -163,29 +199,31 @@ uint64_t patch_count_hits(const Patches *patches)
     return hits;
 }
 
-static const PlanPatch *probe_at(const Patches *patches, uintptr_t offset)
+/* The last probe whose stub, or else whose counter, is not above `key`. Both rise. */
+static const PlanPatch *find_probe(const Patches *patches, bool by_stub, uintptr_t key)
 {
     const PlanPart *part = &patches->plan.header->probes;
     const PlanPatch *first = plan_at(patches->plan, part->patches);
     for (size_t count = part->patch_count; count > 1; count -= count / 2)
-        if (first[count / 2].stub <= offset)
+        if ((by_stub ? first[count / 2].stub : first[count / 2].counter) <= key)
             first += count / 2;
     return first;
 }
 
 /* Other threads may be running this code. They see either form whole, if it lies within one cache line. */
-static void restore(uintptr_t site, const uint8_t *original)
+static bool replace_code(uintptr_t site, const uint8_t *code)
 {
     uintptr_t last_word = (site | (CACHE_LINE - 1)) + 1 - sizeof(uint64_t);
     uintptr_t word = site < last_word ? site : last_word;
     uint64_t bytes = 0;
     __builtin_memcpy(&bytes, (const void *)word, sizeof bytes);
-    memcpy((uint8_t *)&bytes + (site - word), original, PATCH_SIZE);
+    memcpy((uint8_t *)&bytes + (site - word), code, PATCH_SIZE);
     if (SYS(SYS_mprotect, site & -PAGE, PAGE, READ_EXECUTE | PROT_WRITE))
-        return;
+        return false;
     __asm__ volatile("xchgq %0, (%1)" : "+r"(bytes) : "r"(word) : "memory");
     SYS(SYS_mprotect, site & -PAGE, PAGE, READ_EXECUTE);
     system_code_changed((const void *)site, PATCH_SIZE);
+    return true;
 }
 
 bool patch_retire(const Patches *patches, uintptr_t stub)
@@ -193,15 +231,57 @@ bool patch_retire(const Patches *patches, uintptr_t stub)
     static bool busy; /* nobody waits for it: a probe that finds it taken comes back later */
     if (!patches->counters_id || stub - (uintptr_t)patches->probes >= patches->plan.header->probes.code_size)
         return false;
-    const PlanPatch *probe = probe_at(patches, stub - (uintptr_t)patches->probes);
+    const PlanPatch *probe = find_probe(patches, true, stub - (uintptr_t)patches->probes);
     uintptr_t site = patches->bias + probe->site;
-    counters_of(patches)[probe->counter] = PROBE_STEP;
+    uint16_t *counter = &counters_of(patches)[probe->counter];
+    *counter = PROBE_STEP | (*counter & PROBE_RETIRED);
     if (retiring_stopped || site % CACHE_LINE > CACHE_LINE - PATCH_SIZE ||
         __atomic_exchange_n(&busy, true, __ATOMIC_ACQUIRE))
         return true;
-    restore(site, probe->original);
+    *counter |= PROBE_RETIRED;
+    replace_code(site, probe->original);
     __atomic_store_n(&busy, false, __ATOMIC_RELEASE);
     return true;
+}
+
+static bool rearm(const Patches *patches, uint32_t counter)
+{
+    const PlanPatch *probe = find_probe(patches, false, counter);
+    uint8_t jump[PATCH_SIZE];
+    make_jump(patches, probe, patches->probes, jump);
+    return !retiring_stopped && replace_code(patches->bias + probe->site, jump);
+}
+
+static void take_block(const Patches *patches, uint32_t block, Notes *notes, bool (*may_rearm)(void))
+{
+    uint16_t *counters = counters_of(patches);
+    for (uint32_t first = block * BLOCK_COUNTERS; first < (block + 1) * BLOCK_COUNTERS; first += 4) {
+        uint64_t four = 0;
+        __builtin_memcpy(&four, counters + first, sizeof four);
+        for (uint32_t i = first; four; i++, four >>= 16) {
+            if (!(uint16_t)four)
+                continue;
+            notes_add_rising(notes, i);
+            if (four & PROBE_RETIRED && !(may_rearm && may_rearm() && rearm(patches, i)))
+                blocks_of(patches)[block] = 1;
+            else
+                counters[i] = 0;
+        }
+    }
+}
+
+void patch_take_hits(const Patches *patches, Notes *notes, bool (*may_rearm)(void))
+{
+    uint64_t *words = (uint64_t *)(void *)blocks_of(patches);
+    notes_begin(notes, DUMP__NOTE__ENTERED, patches->counters_id);
+    for (uint32_t i = 0; i < plan_block_count(patches->plan.header->counter_count) / sizeof *words; i++) {
+        /* A probe counts first and sets its block second, so clearing the block first loses no hit. */
+        uint64_t blocks = words[i] ? __atomic_exchange_n(&words[i], 0, __ATOMIC_SEQ_CST) : 0;
+        for (uint32_t block = i * (uint32_t)sizeof *words; blocks; block++, blocks >>= 8)
+            if ((uint8_t)blocks)
+                take_block(patches, block, notes, may_rearm);
+    }
+    notes_end(notes);
 }
 
 void patch_stop_retiring(void)

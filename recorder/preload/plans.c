@@ -34,6 +34,16 @@ static const char *root_that_matters(const char *path)
     return is_system && (!text_after(path, run.root) || text_equal(run.root, "/")) ? "" : run.root;
 }
 
+/* The settings may name case functions. */
+static uint64_t settings_identity(const char *root)
+{
+    struct stat status = {0};
+    TEXT(path);
+    text_add(&path, root);
+    text_add(&path, "/" SETTINGS_FILE);
+    return *root && !SYS(SYS_stat, path.bytes, &status) ? file_identity(&status) : 0;
+}
+
 static Plan map_plan(const char *path)
 {
     Plan plan = {0};
@@ -110,7 +120,7 @@ Plan plan_get(const char *path, const struct stat *status)
     text_add(&name, "/");
     text_add_number(&name, file_identity(status), 16);
     text_add(&name, "-");
-    text_add_number(&name, XXH64(root, strlen(root), planner_identity()), 16);
+    text_add_number(&name, XXH64(root, strlen(root), planner_identity() ^ settings_identity(root)), 16);
     text_add(&name, PLAN_SUFFIX);
     if (!*run.cache || name.broken)
         return (Plan){0};

@@ -57,7 +57,7 @@ bool run_is_preloaded_by(const char *value, Text *others)
 
 void run_add_link(Text *text, uint64_t child)
 {
-    const uint64_t numbers[] = {run.id, run.self, child, (uint64_t)SYS(SYS_getpid)};
+    const uint64_t numbers[] = {run.id, run.self, child, (uint64_t)SYS(SYS_getpid), run.asks};
     const char *const paths[] = {run.dumps, run.cache, run.root};
     for (size_t i = 0; i < COUNT(numbers); i++) {
         text_add_number(text, numbers[i], 16);
@@ -72,7 +72,7 @@ void run_add_link(Text *text, uint64_t child)
 static bool read_link(const char *link)
 {
     uint64_t pid = 0;
-    uint64_t *const numbers[] = {&run.id, &run.parent, &run.self, &pid};
+    uint64_t *const numbers[] = {&run.id, &run.parent, &run.self, &pid, &run.asks};
     const char **const paths[] = {&run.dumps, &run.cache, &run.root};
     for (size_t i = 0; i < COUNT(numbers) + COUNT(paths); i++) {
         size_t length = text_span(link, SEPARATOR);
@@ -188,8 +188,9 @@ static void make_dump_folder(void)
     SYS(SYS_close, file);
 }
 
-static void start_run(char **environment, const char *dumps)
+static void start_run(char **environment, const char *dumps, bool asks)
 {
+    run.asks = asks;
     const char *root = text_variable(environment, "REC_ROOT=");
     run.parent = 0;
     run.id = run.self = run_new_id();
@@ -210,8 +211,10 @@ bool run_join(char **environment, const char *library)
     bool is_linked = link && read_link(link);
     if (link)
         remove_link(environment);
-    /* A recorded program may record something else, elsewhere. */
-    if (!is_linked || (dumps && *dumps == '/' && !text_equal(dumps, run.dumps)))
-        start_run(environment, dumps);
+    /* `reckon run` gives only a folder. A recorded program may record something else, elsewhere. */
+    if (link && *link == '/')
+        start_run(environment, link, true);
+    else if (!is_linked || (dumps && *dumps == '/' && !text_equal(dumps, run.dumps)))
+        start_run(environment, dumps, false);
     return *run.dumps && *run.library;
 }

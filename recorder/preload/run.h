@@ -6,13 +6,14 @@
 #define RECORDER_PRELOAD_RUN_H
 
 #include "recorder/preload/text.h"
+#include "schemas/dump_format.h"
 
-#define LINK_VARIABLE "REC_LINK="
 #define PRELOAD_VARIABLE "LD_PRELOAD="
 
 typedef struct {
     uint64_t id, parent, self; /* of the run, and of the parent's dump and this one */
     uint64_t pid;
+    uint64_t asks;                              /* whether `reckon run` wants to be asked */
     const char *dumps, *cache, *root, *library; /* absolute */
     char **environment;                         /* the one that the process started with */
 } Run;

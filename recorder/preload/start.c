@@ -1,6 +1,7 @@
 /* Starts recording, before any code of the program or its libraries runs. */
 #include <link.h>
 
+#include "recorder/preload/ask.h"
 #include "recorder/preload/dump.h"
 #include "recorder/preload/event.h"
 #include "recorder/preload/library_search.h"
@@ -80,6 +81,7 @@ static void start(char **arguments, char **environment)
                          .path = launched_path.bytes,
                          .arguments = arguments,
                          .environment = environment});
+    ask_at_start(launched_path.bytes, arguments);
     library_search_note(loader->r_map, program.bytes, text_variable(environment, "LD_LIBRARY_PATH="));
     modules_start(loader, program.bytes);
 }

@@ -69,13 +69,20 @@ bool system_can_read(const void *start, size_t size)
     return end >= (uintptr_t)start;
 }
 
+bool system_can_read_more(uintptr_t byte, uintptr_t *readable_page)
+{
+    uintptr_t page = byte / PAGE + 1;
+    if (page != *readable_page && !can_read_page(byte))
+        return false;
+    *readable_page = page;
+    return true;
+}
+
 bool system_can_read_more_text(const char *text, uintptr_t *readable_page)
 {
     for (const char *at = text;; at++) {
-        uintptr_t page = (uintptr_t)at / PAGE + 1;
-        if (page != *readable_page && !can_read_page((uintptr_t)at))
+        if (!system_can_read_more((uintptr_t)at, readable_page))
             return false;
-        *readable_page = page;
         if (!*at)
             return true;
     }

@@ -52,7 +52,8 @@ void system_code_changed(const void *start, size_t size);
 bool system_can_read(const void *start, size_t size);
 bool system_can_read_text(const char *text);
 
-/* For many texts in a row. `readable_page` starts as 0, and spares checking a page twice. */
+/* For many in a row. `readable_page` starts as 0, and spares checking a page twice. */
+bool system_can_read_more(uintptr_t byte, uintptr_t *readable_page);
 bool system_can_read_more_text(const char *text, uintptr_t *readable_page);
 
 #endif

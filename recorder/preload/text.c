@@ -57,6 +57,16 @@ void text_add(Text *text, const char *more)
     text_add_bytes(text, more, strlen(more));
 }
 
+void text_add_varint(Text *text, uint32_t number)
+{
+    if (!make_room(text, 5))
+        return;
+    for (; number > 0x7f; number >>= 7)
+        text->bytes[text->length++] = (char)(number | 0x80);
+    text->bytes[text->length] = (char)number;
+    text_cut(text, text->length + 1);
+}
+
 void text_add_number(Text *text, uint64_t number, unsigned base)
 {
     char digits[20];

@@ -25,6 +25,7 @@ void text_free(Text *text);
 void text_cut(Text *text, size_t length);
 void text_add(Text *text, const char *more);
 void text_add_bytes(Text *text, const char *more, size_t size);
+void text_add_varint(Text *text, uint32_t number);
 void text_add_number(Text *text, uint64_t number, unsigned base);
 
 /* Each appends a path from the kernel, and is false if there is none. */

@@ -29,7 +29,7 @@ CREATE TABLE tests (
     launch  BLOB NOT NULL,
     failed  INTEGER NOT NULL,
     cause   INTEGER NOT NULL, -- a Cause of dump.proto if the trace was incomplete
-    detail  TEXT NOT NULL,
+    detail  TEXT NOT NULL,    -- of the cause; after a failure, the cases that failed, one on each line
     seconds REAL NOT NULL
 );
 
@@ -40,6 +40,24 @@ CREATE TABLE traces (
     name   TEXT NOT NULL,
     launch BLOB NOT NULL,
     facts  BLOB NOT NULL
+);
+
+-- The cases of a trace and the scopes that they inherit, in order. core/store/scope.h lists the kinds.
+CREATE TABLE scopes (
+    trace   INTEGER NOT NULL REFERENCES traces,
+    kind    INTEGER NOT NULL,
+    name    TEXT NOT NULL,
+    facts   BLOB NOT NULL,
+    parents BLOB NOT NULL, -- little-endian 32-bit positions among the trace's scopes
+    time    INTEGER NOT NULL,
+    seconds REAL NOT NULL,
+    result  INTEGER NOT NULL
+);
+
+-- Functions that came or went in a test's trace although nothing had changed.
+CREATE TABLE unstable (
+    module TEXT NOT NULL,
+    name   TEXT NOT NULL
 );
 
 -- Spares reading a file whose device, inode, size and times are still the same.

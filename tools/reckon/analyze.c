@@ -16,8 +16,8 @@ static int run(int count, char **arguments)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) error = NULL;
     AnalyzeSummary summary = {.warnings = warnings};
-    bool done =
-        analyze(project, count > 1 ? (const char *const *)arguments + 1 : usual, keep, &summary, &error);
+    bool done = analyze(project, count > 1 ? (const char *const *)arguments + 1 : usual,
+                        (AnalyzeOptions){keep, NULL}, &summary, &error);
     EACH_POINTER (const char, warning, warnings)
         verb_say("%s", warning);
     if (!done)

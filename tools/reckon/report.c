@@ -2,23 +2,25 @@
 
 #include "selector/change_list.h"
 
-Selection *report_select(const Verb *verb, int *count, char ***arguments, int operands, bool *as_json)
+bool report_select(Report *report, const Verb *verb, GOptionEntry own, int *count, char ***arguments,
+                   int operands)
 {
     g_autofree char *list = NULL;
     g_autofree char *base = NULL;
     g_autofree char *granularity = NULL;
-    gboolean json = false;
+
     const GOptionEntry options[] = {
         {"changed", 0, 0, G_OPTION_ARG_FILENAME, &list,
          "Also count the paths in FILE as changed (- for standard input)", "FILE"},
         {"base", 0, 0, G_OPTION_ARG_FILENAME, &base, "Also count what git says has changed since REF", "REF"},
         {"granularity", 0, 0, G_OPTION_ARG_FILENAME, &granularity,
          "Compare by function (the default) or by module", "LEVEL"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &report->as_json, "Print JSON", NULL},
+        own,
         {0}};
-    g_autoptr(Project) project = verb_start(verb, options, count, arguments, operands, operands);
+    Project *project = report->project = verb_start(verb, options, count, arguments, operands, operands);
     if (!project)
-        return NULL;
+        return false;
     g_autoptr(GHashTable) changed = table_new(NULL);
     g_autoptr(GError) error = NULL;
     if (granularity && !word_in(granularity, "function module"))
@@ -31,10 +33,16 @@ Selection *report_select(const Verb *verb, int *count, char ***arguments, int op
         change_list_since(project, base, changed, &error);
     if (error) {
         verb_say("%s", error->message);
-        return NULL;
+        return false;
     }
-    *as_json = json;
-    return selection_make(project, &(SelectOptions){changed, !g_strcmp0(granularity, "module")});
+    report->selection = selection_make(project, &(SelectOptions){changed, !g_strcmp0(granularity, "module")});
+    return true;
+}
+
+void report_clear(Report *report)
+{
+    g_clear_pointer(&report->selection, selection_free);
+    project_free(report->project);
 }
 
 json_t *report_text(const char *text)
@@ -45,11 +53,42 @@ json_t *report_text(const char *text)
 
 json_t *report_reasons(const Decision *decision)
 {
+    g_autoptr(Decision) summary = decision_summarise(decision);
     json_t *reasons = json_array();
-    EACH (const Reason, reason, decision->reasons)
+    EACH (const Reason, reason, summary->reasons)
         json_array_append_new(
             reasons, json_pack("{ss so}", "rule", reason->rule, "detail", report_text(reason->detail)));
     return reasons;
+}
+
+GHashTable *report_ids(GHashTable *decisions)
+{
+    GHashTable *ids = table_new(NULL);
+    EACH_ENTRY (name, Decision, decision, decisions) {
+        if (decision_runs_all(decision) || !decision_runs(decision))
+            g_hash_table_insert(ids, g_strdup(name), decision);
+        else
+            EACH_ENTRY (case_name, Decision, of_case, decision->cases)
+                g_hash_table_insert(ids, g_strconcat(name, CASE_SEPARATOR, case_name, NULL), of_case);
+    }
+    return ids;
+}
+
+json_t *report_decisions(GHashTable *decisions, bool runs_everything)
+{
+    json_t *selected = json_array();
+    json_t *skipped = json_array();
+    g_autoptr(GHashTable) ids = report_ids(decisions);
+    g_autoptr(GPtrArray) sorted = table_sorted_keys(ids);
+    EACH_POINTER (const char, id, sorted) {
+        const Decision *decision = g_hash_table_lookup(ids, id);
+        if (decision_runs(decision))
+            json_array_append_new(
+                selected, json_pack("{so so}", "id", report_text(id), "reasons", report_reasons(decision)));
+        else
+            json_array_append_new(skipped, report_text(id));
+    }
+    return json_pack("{sb so so}", "everything", runs_everything, "selected", selected, "skipped", skipped);
 }
 
 void report_print(json_t *document)

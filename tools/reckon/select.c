@@ -1,44 +1,44 @@
 #include "tools/reckon/report.h"
 
-static void print_json(const Selection *selection, const GPtrArray *names)
+static void say_summary(GHashTable *decisions)
 {
-    json_t *selected = json_array();
-    json_t *skipped = json_array();
-    EACH_POINTER (const char, name, names) {
-        const Decision *decision = g_hash_table_lookup(selection->decisions, name);
-        if (decision->reasons->len)
-            json_array_append_new(
-                selected, json_pack("{so so}", "id", report_text(name), "reasons", report_reasons(decision)));
-        else
-            json_array_append_new(skipped, report_text(name));
+    guint tests = 0;
+    guint cases = 0;
+    guint all_cases = 0;
+    EACH_ENTRY (name, const Decision, decision, decisions) {
+        tests += decision_runs(decision);
+        if (decision->cases && decision_runs(decision) && !decision->reasons->len) {
+            cases += decision->running_cases;
+            all_cases += g_hash_table_size(decision->cases);
+        }
     }
-    report_print(json_pack("{sb so so}", "everything", selection->doubts->len > 0, "selected", selected,
-                           "skipped", skipped));
+    guint count = g_hash_table_size(decisions);
+    g_autofree char *part =
+        cases < all_cases ? g_strdup_printf(", less %u of their cases", all_cases - cases) : g_strdup("");
+    verb_say("%u of %u test%s must run%s%s", tests, count, plural(count), part,
+             tests ? "; reckon explain ID says why" : "");
 }
 
 static int run(int count, char **arguments)
 {
-    bool as_json = false;
-    g_autoptr(Selection) selection = report_select(&verb_select, &count, &arguments, 0, &as_json);
-    if (!selection)
+    g_auto(Report) report = {0};
+    if (!report_select(&report, &verb_select, (GOptionEntry){0}, &count, &arguments, 0))
         return EXIT_BAD_USAGE;
-    g_autoptr(GPtrArray) names = table_sorted_keys(selection->decisions);
-    guint selected = 0;
-    EACH_POINTER (const char, name, names) {
-        const Decision *decision = g_hash_table_lookup(selection->decisions, name);
-        selected += decision->reasons->len > 0;
-        if (decision->reasons->len && !as_json)
-            puts(name);
+    const Selection *selection = report.selection;
+    if (report.as_json) {
+        report_print(report_decisions(selection->decisions, selection->doubts->len));
+    } else {
+        g_autoptr(GHashTable) ids = report_ids(selection->decisions);
+        g_autoptr(GPtrArray) sorted = table_sorted_keys(ids);
+        EACH_POINTER (const char, id, sorted)
+            if (decision_runs(g_hash_table_lookup(ids, id)))
+                puts(id);
     }
-    if (as_json)
-        print_json(selection, names);
-
     EACH_POINTER (const char, doubt, selection->doubts)
         verb_say("run the whole suite: %s", doubt);
     if (selection->doubts->len)
         return EXIT_RUN_EVERYTHING;
-    verb_say("%u of %u test%s must run%s", selected, names->len, plural(names->len),
-             selected ? "; reckon explain ID says why" : "");
+    say_summary(selection->decisions);
     return EXIT_SUCCESS;
 }
 

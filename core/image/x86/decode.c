@@ -326,6 +326,37 @@ unsigned x86_access_size(const X86Instruction *instruction)
     return opcode & 1 ? integer : 1;
 }
 
+bool x86_only_loads(const X86Instruction *instruction)
+{
+    uint8_t opcode = instruction->opcode;
+    unsigned extension = instruction->modrm >> 3 & 7;
+    if (instruction->map == 1) /* moves to a register, conditional moves, arithmetic on floats */
+        return opcode_in(instruction, "\x10\x12\x16\x28\x2a\x2e\x2f\x6e\x6f\xaf\xb6\xb7\xbe\xbf") ||
+               opcode >> 4 == 4 || opcode >> 4 == 5 || (opcode == 0x7e && instruction->prefix == 0xf3);
+    if (instruction->map)
+        return false;
+    return (opcode < 0x40 && (opcode & 6) == 2) ||
+           opcode_in(instruction, "\x38\x39\x63\x69\x6b\x84\x85\x8a\x8b") ||
+           (opcode_in(instruction, "\x80\x81\x83") && extension == 7) ||               /* cmp */
+           (opcode_in(instruction, "\xf6\xf7") && extension != 2 && extension != 3) || /* all but not and neg */
+           (opcode == 0xff && extension > 1);
+}
+
+bool x86_only_stores(const X86Instruction *instruction)
+{
+    if (instruction->map == 1)
+        return opcode_in(instruction, "\x11\x13\x17\x29\x7f\xd6") || instruction->opcode >> 4 == 9; /* setcc */
+    return !instruction->map && opcode_in(instruction, "\x88\x89\xc6\xc7");
+}
+
+bool x86_stores_into_field(const X86Instruction *instruction)
+{
+    unsigned mode = instruction->modrm >> 6;
+    unsigned base = (instruction->modrm & 7) == 4 ? instruction->sib & 7U : instruction->modrm & 7U;
+    return x86_only_stores(instruction) && (mode == 1 || mode == 2) &&
+           (instruction->rex & REX_B || (base != 4 && base != 5));
+}
+
 int x86_constant_register(const X86Instruction *instruction)
 {
     if (instruction->map || instruction->opcode >> 3 != 0xb8 >> 3 || instruction->immediate_size != 4)

@@ -48,6 +48,13 @@ int64_t x86_field(const uint8_t *bytes, unsigned size);
 /* How many bytes the memory operand covers; never too few. */
 unsigned x86_access_size(const X86Instruction *instruction);
 
+/* What it does to its memory operand. Both are false when in doubt. */
+bool x86_only_loads(const X86Instruction *instruction);
+bool x86_only_stores(const X86Instruction *instruction);
+
+/* Whether it stores at some distance from a register other than the stack's and the frame's. */
+bool x86_stores_into_field(const X86Instruction *instruction);
+
 /* The register that `mov $constant, %reg32` sets, or -1 for any other instruction. */
 int x86_constant_register(const X86Instruction *instruction);
 

@@ -1,0 +1,10 @@
+/* C++ and Rust symbols as people write them. The caller frees the results; any other symbol stays as it is. */
+#ifndef CORE_IMAGE_DEMANGLE_H
+#define CORE_IMAGE_DEMANGLE_H
+
+/* For an atom's name, which may have a file before the symbol and more after it. */
+char *demangle_name(const char *name);
+
+char *demangle_without_parameters(const char *symbol);
+
+#endif

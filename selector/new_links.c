@@ -1,0 +1,161 @@
+/*
+ * A change can make a case write a global that another reads, or read one that another leaves changed. No
+ * trace shows that yet, so the static graph has to.
+ */
+#include "core/image/demangle.h"
+#include "core/image/globals.h"
+#include "core/image/registrars.h"
+#include "core/store/fact_list.h"
+#include "selector/cases.h"
+
+typedef struct {
+    GArray *readers, *writers; /* uint32_t: scopes */
+    bool points_to_heap, is_written, is_read;
+} Global;
+
+typedef struct {
+    Cases *cases;
+    GHashTable *globals;
+    Walk *walk;
+} NewLinks;
+
+static void global_free(gpointer pointer)
+{
+    Global *global = pointer;
+    g_array_unref(global->readers);
+    g_array_unref(global->writers);
+    g_free(global);
+}
+
+static GPtrArray *facts_of(const Cases *cases, uint32_t scope)
+{
+    return fact_list_unpack(cases->rules->store->facts, scope_at(cases->trace->scopes, scope)->packed_facts);
+}
+
+static GHashTable *find_globals(const Cases *cases)
+{
+    GHashTable *globals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, global_free);
+    for (uint32_t i = 0; i < cases->trace->scopes->len; i++) {
+        g_autoptr(GPtrArray) facts = facts_of(cases, i);
+        EACH_POINTER (const Fact, fact, facts) {
+            if (fact->kind != FACT_LEAVES && !fact_is_read_of_global(fact))
+                continue;
+            Global *global = g_hash_table_lookup(globals, fact->name);
+            if (!global) {
+                global = g_new(Global, 1);
+                *global = (Global){g_array_new(false, false, sizeof(uint32_t)),
+                                   .writers = g_array_new(false, false, sizeof(uint32_t))};
+                g_hash_table_insert(globals, (gpointer)fact->name, global);
+            }
+            g_array_append_val(fact->kind == FACT_LEAVES ? global->writers : global->readers, i);
+            global->points_to_heap |= fact->kind == FACT_READS_HEAP;
+        }
+    }
+    return globals;
+}
+
+static void link_to(NewLinks *links, const GlobalUse *use, bool is_changed_code)
+{
+    Global *global = g_hash_table_lookup(links->globals, use->name);
+    if (!global)
+        return;
+    bool writes = use->use & GLOBAL_WRITTEN ||
+                  (is_changed_code && (use->use & GLOBAL_ADDRESSED || global->points_to_heap));
+    bool reads = is_changed_code && use->use & GLOBAL_READ;
+    g_autofree char *name =
+        (writes && !global->is_written) || (reads && !global->is_read) ? demangle_name(use->name) : NULL;
+    for (guint i = 0; writes && !global->is_written && i < global->readers->len; i++)
+        cases_distrust(links->cases, g_array_index(global->readers, uint32_t, i), "R6",
+                       g_strdup_printf("a case that runs may now change %s, which it reads", name));
+    g_autofree char *why =
+        name ? g_strdup_printf("a case that runs may now read %s, which it leaves changed", name) : NULL;
+    for (guint i = 0; reads && !global->is_read && i < global->writers->len; i++)
+        cases_pull(links->cases, g_array_index(global->writers, uint32_t, i), why);
+    global->is_written |= writes;
+    global->is_read |= reads;
+}
+
+static void walk_on(NewLinks *links, bool is_changed_code)
+{
+    Walk *walk = links->walk;
+    g_autoptr(GArray) uses = g_array_new(false, false, sizeof(GlobalUse));
+    for (Place place; walk_next(walk, &place); uses->len = 0) {
+        walk_find_uses(walk, place, uses);
+        EACH (const GlobalUse, use, uses)
+            link_to(links, use, is_changed_code);
+        EACH_REFERENCE (reference, walk_image(walk, place.module), walk_atom(walk, place))
+            walk_add(walk, walk_target(walk, place, reference));
+    }
+}
+
+static void add_functions(NewLinks *links, uint32_t scope, bool only_changed)
+{
+    const Cases *cases = links->cases;
+    Verifier *verifier = cases->rules->verifier;
+    g_autoptr(GPtrArray) facts = facts_of(cases, scope);
+    EACH_POINTER (const Fact, fact, facts)
+        if (fact_is_of_function(fact) &&
+            (!only_changed ||
+             (verifier_is_rebuilt(verifier, cases->facts, fact->subject) && !verifier_holds(verifier, fact))))
+            walk_add(links->walk, walk_find(links->walk, fact));
+}
+
+static GHashTable *find_traced_functions(const Cases *cases)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i <= cases->trace->scopes->len; i++) {
+        g_autoptr(GPtrArray) facts = i ? facts_of(cases, i - 1) : g_ptr_array_ref((GPtrArray *)cases->facts);
+        EACH_POINTER (const Fact, fact, facts)
+            if (fact_is_of_function(fact))
+                g_hash_table_add(names, (gpointer)fact->name);
+    }
+    return names;
+}
+
+/* The code of a new case is what a registrar leads to, and no case has entered. */
+static void add_new_cases(NewLinks *links)
+{
+    Walk *walk = links->walk;
+    g_autoptr(GHashTable) traced = find_traced_functions(links->cases);
+    g_autoptr(GArray) found = g_array_new(false, false, sizeof(Place));
+    for (uint32_t module = 0; module < walk_module_count(walk); module++)
+        for (uint32_t i = 0; i < walk_image(walk, module)->code_count; i++)
+            if (walk_atom(walk, (Place){module, i})->only_registers)
+                walk_add(walk, (Place){module, i});
+    for (Place place; walk_next(walk, &place);) {
+        const Atom *atom = walk_atom(walk, place);
+        if (atom->kind == ATOM_FUNCTION && !atom->only_registers) {
+            if (!g_hash_table_contains(traced, atom->name))
+                g_array_append_val(found, place);
+            continue;
+        }
+        EACH_REFERENCE (reference, walk_image(walk, place.module), atom)
+            if (reference->kind != REFERENCE_BRANCH)
+                walk_add(walk, walk_target(walk, place, reference));
+    }
+    walk_restart(walk);
+    EACH (const Place, place, found)
+        walk_add(walk, *place);
+}
+
+void new_links_follow(Cases *cases)
+{
+    g_autoptr(GHashTable) globals = find_globals(cases);
+    if (!g_hash_table_size(globals))
+        return;
+    g_autoptr(Walk) walk = walk_of_trace(cases->rules->world, cases->facts);
+    NewLinks links = {cases, globals, walk};
+    if (cases->has_new_cases)
+        add_new_cases(&links);
+    for (guint i = 0; i < cases->news->len; i++)
+        add_functions(&links, g_array_index(cases->news, uint32_t, i), true);
+    walk_on(&links, true);
+    /* The rest of a case that has changed may take other paths too. Of those, only plain stores are followed.
+     */
+    for (guint i = 0; i < cases->news->len; i++) {
+        uint32_t scope = g_array_index(cases->news, uint32_t, i);
+        if (!cases->states[scope].is_pulled)
+            add_functions(&links, scope, false);
+        walk_on(&links, false);
+    }
+}
