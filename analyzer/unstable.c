@@ -40,7 +40,7 @@ static void add_missing(Store *store, const GPtrArray *these, const GPtrArray *f
     EACH_POINTER (const Fact, fact, these) {
         const char *colon = strchr(fact->name, ':');
         if (fact_is_of_function(fact) && fact->kind != FACT_UNPROBED &&
-            !g_hash_table_contains(names, fact->name) && !framework_owns(colon ? colon + 1 : fact->name))
+            !g_hash_table_contains(names, fact->name) && !framework_owning(colon ? colon + 1 : fact->name))
             set_add(store_unstable(store, fact->subject), fact->name);
     }
 }

@@ -45,12 +45,12 @@ bool symbol_matches_any(const char *symbol, Patterns patterns)
     return false;
 }
 
-bool framework_owns(const char *symbol)
+const Framework *framework_owning(const char *symbol)
 {
     EACH_FRAMEWORK (framework)
         if (symbol_matches_any(symbol, framework->own))
-            return true;
-    return false;
+ return framework;
+ return NULL;
 }
 
 bool framework_skips_by_marks(const Framework *framework)

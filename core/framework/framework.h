@@ -90,8 +90,8 @@ const Framework *framework_named(const char *name);
 bool symbol_matches(const char *symbol, const char *pattern);
 bool symbol_matches_any(const char *symbol, Patterns patterns);
 
-/* Whether some framework, or a language's runtime, says that the symbol is its own. */
-bool framework_owns(const char *symbol);
+/* The framework, or the runtime, that says that the symbol is its own; or NULL. */
+const Framework *framework_owning(const char *symbol);
 
 /* Whether any of the framework's marks can skip a case. */
 bool framework_skips_by_marks(const Framework *framework);

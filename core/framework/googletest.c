@@ -68,7 +68,7 @@ const Framework googletest_framework = {
     "GoogleTest",
     PATTERNS("_ZN7testing8internal*B5cxx11*"),
     marks,
-    .own = PATTERNS("_ZN7testing8internal*", "_ZNK7testing8internal*", "_ZZN7testing8internal*",
+    .own = PATTERNS("_ZN7testing8internal*", "_ZNK7testing8internal*", "_ZZN7testing8internal*", "_ZN7testing7TempDir*",
                     "_ZZN7testing8UnitTest*", "_ZN7testing*FLAGS_g*", "_ZN7testing12_GLOBAL__N_1*g_*registry*",
                     "_ZZN7testing12_GLOBAL__N_1*CallReaction*", "_ZN7testing12_GLOBAL__N_1*g_uninteresting*",
                     "_ZN7testing22g_gmock_implicit_sequence*", "*10test_info_E", "*gtest_*dummy_*",

@@ -19,7 +19,7 @@ static bool is_own(const char *symbol, const Settings *settings)
     g_autofree char *guarded = g_str_has_prefix(symbol, "_ZGV") ? g_strconcat("_Z", symbol + 4, NULL) : NULL;
     symbol = guarded ? guarded : symbol;
     g_autofree char *readable = settings->framework_state->len ? demangle_without_parameters(symbol) : NULL;
-    return framework_owns(symbol) || (readable && patterns_match(settings->framework_state, readable));
+    return framework_owning(symbol) || (readable && patterns_match(settings->framework_state, readable));
 }
 
 static bool holds_globals(const ElfSection *section)

@@ -75,6 +75,8 @@ void references_bind(Image *image)
                 continue;
             Atom *target = image_atom(image, reference->atom);
             target->owner = MIN(target->owner, i);
+            target->is_operand |= reference->kind == REFERENCE_ACCESS && target->kind == ATOM_PIECE &&
+                                  reference->target == target->start && target->size <= reference->access_size;
             /* At a fixed address, `jmp *table(,%rax,8)`. */
             if (reference->kind == REFERENCE_INDEXED && target->kind == ATOM_PIECE && target->reference_count) {
                 uint64_t first = g_array_index(image->references, Reference, target->first_reference).target;

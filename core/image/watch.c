@@ -1,5 +1,6 @@
 #include "core/image/watch.h"
 
+#include "core/framework/framework.h"
 #include "core/image/strings.h"
 #include "core/image/x86/registers.h"
 
@@ -28,12 +29,18 @@ static bool is_table(const Image *image, const Atom *atom)
 bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
 {
     bool is_orphan = atom->owner == NO_ATOM && !atom->exported;
+    /* Nothing indexes these from afar: the compiler makes them, and knows each place that it needs. */
+    if (atom->is_operand || (atom->kind == ATOM_OBJECT && g_str_has_prefix(atom->symbol, "_ZT")))
+        return false;
     return (range == WATCH_TABLES || (range == WATCH_ORPHANS && is_orphan)) && is_table(image, atom);
 }
 
+/* A lone NUL is known only by how many there are, and is also the end of the string before it. */
 static void add(Watch *watch, uint32_t index)
 {
-    g_array_append_val(watch->atoms, index);
+    const Atom *atom = image_atom(watch->image, index);
+    if (atom->kind != ATOM_PIECE || atom->size > 1 || !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))
+        g_array_append_val(watch->atoms, index);
 }
 
 /* Watches the tables that overlap the span around an address in the atom `index`. */
@@ -186,5 +193,7 @@ WatchRange watch_neighbours(const Image *image, const Units *units, uint32_t ind
             may_stray && !reference->report_only ? watch_reference(&watch, from, reference) : WATCH_NEAR;
         range = MAX(range, wider);
     }
-    return range;
+    /* A test framework's code knows none of the project's tables. */
+    const Framework *owner = range && from->symbol ? framework_owning(from->symbol) : NULL;
+    return owner && owner != &runtime_framework ? WATCH_NEAR : range;
 }

@@ -88,28 +88,34 @@ void modules_trim(World *world)
     g_hash_table_remove_all(world->modules);
 }
 
-char *module_watch_name(Module *module, uint32_t index)
-{
-    const Atom *atom = image_atom(module->image, index);
-    return atom->name ? g_strdup(atom->name)
-                      : g_strdup_printf("#%016lx", hash_atom(module->image, index, HASH_EXACT).low);
-}
-
-/* Data without a name is known by its content, and its version is how often that occurs. */
-static Digest observe_piece(Module *module, const char *name)
+static guint count_pieces(Module *module, uint64_t hash)
 {
     const Image *image = module->image;
     if (!module->piece_counts) {
-        module->piece_counts = table_new(NULL);
+        module->piece_counts = g_hash_table_new(NULL, NULL);
         for (uint32_t i = image->data_first; i < image->atoms->len; i++) {
             if (image_atom(image, i)->name)
                 continue;
-            char *piece = module_watch_name(module, i);
-            guint count = GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, piece));
-            g_hash_table_insert(module->piece_counts, piece, GUINT_TO_POINTER(count + 1));
+            gpointer key = GSIZE_TO_POINTER(hash_atom(module->image, i, HASH_EXACT).low);
+            g_hash_table_insert(module->piece_counts, key, GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, key)) + 1));
         }
     }
-    return (Digest){GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, name)), 0};
+    return GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, GSIZE_TO_POINTER(hash)));
+}
+
+/* Data without a name is known by its content and by how often that occurs. It holds while none is missing. */
+char *module_watch_name(Module *module, uint32_t index)
+{
+    const Atom *atom = image_atom(module->image, index);
+    uint64_t hash = atom->name ? 0 : hash_atom(module->image, index, HASH_EXACT).low;
+    return atom->name ? g_strdup(atom->name) : g_strdup_printf("#%016lx %u", hash, count_pieces(module, hash));
+}
+
+static Digest observe_piece(Module *module, const char *name)
+{
+    char *count = NULL;
+    uint64_t hash = g_ascii_strtoull(name + 1, &count, 16);
+    return (Digest){count_pieces(module, hash) >= g_ascii_strtoull(count, NULL, 10), 0};
 }
 
 static Digest observe_export(Module *module, const char *name)
