@@ -38,7 +38,7 @@ $(BUILD)/core.a: $(CORE) $(STEPS)
 	$(RM) $@ && $(AR) rcs $@ $^
 
 $(BUILD)/lib/reckon/planner: $(call objects,recorder/planner/*.c) $(BUILD)/core.a
-$(BUILD)/bin/reckon: $(call objects,tools/reckon/*.c) $(BUILD)/core.a
+$(BUILD)/bin/reckon: $(call objects,tools/reckon/*.c tools/reckon/*/*.c) $(BUILD)/core.a
 $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/core.a
 $(TEST_TOOLS): LDLIBS += -lcmocka
 $(BUILD)/lib/reckon/planner $(BUILD)/bin/reckon $(TEST_TOOLS):

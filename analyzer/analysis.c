@@ -36,9 +36,9 @@ Analysis *analysis_new(World *world, Facts *facts, const Recording *recording, c
                            g_ptr_array_new_with_free_func(suite_free),
                            g_ptr_array_new_with_free_func(test_free),
                            table_new(NULL),
-                           table_new(NULL)};
-    g_hash_table_unref(world->environment);
-    world->environment = process_environment(recording->root);
+                           table_new(NULL),
+                           NULL};
+    world_set_environment(world, process_environment(recording->root));
     return analysis;
 }
 
@@ -46,6 +46,7 @@ void analysis_free(Analysis *analysis)
 {
     g_ptr_array_unref(analysis->suites);
     g_ptr_array_unref(analysis->tests);
+    g_clear_pointer(&analysis->twins, g_hash_table_unref);
     g_hash_table_unref(analysis->observed);
     g_hash_table_unref(analysis->tests_by_name);
     g_free(analysis);
@@ -70,7 +71,7 @@ void analysis_add(Analysis *analysis, FoundTest *test, FactKind kind, const char
     const Fact *fact = analysis_observe(analysis, kind, subject, name);
     if (!digest_known(fact->version))
         test_set_incomplete(analysis, test, DUMP__CAUSE__CHANGED_INPUT, subject);
-    test_add_fact(analysis, test, fact);
+    test_add_fact(test, fact);
 }
 
 void test_aim(FoundTest *test, const Process *process, uint64_t time)
@@ -79,17 +80,16 @@ void test_aim(FoundTest *test, const Process *process, uint64_t time)
 }
 
 /* Libraries outside the project keep what they have read, in state that links no cases. All cases get that. */
-static bool is_shared(const Analysis *analysis, const Fact *fact)
+static bool is_shared(const Fact *fact)
 {
     if (fact->kind == FACT_VARIABLE)
         return symbol_matches_any(fact->subject, PATTERNS("TZ*", "LANG*", "LC_*", "LOCPATH", "GCONV_PATH"));
-    return fact->kind == FACT_MODULE || (fact_is_of_path(fact) && g_path_is_absolute(fact->subject) &&
-                                         !project_contains(analysis->world->project, fact->subject));
+    return fact->kind == FACT_MODULE || (fact_is_of_path(fact) && g_path_is_absolute(fact->subject));
 }
 
-void test_add_fact(const Analysis *analysis, FoundTest *test, const Fact *fact)
+void test_add_fact(FoundTest *test, const Fact *fact)
 {
-    g_ptr_array_add(test->split && !is_shared(analysis, fact) ? test->sink : test->facts, (gpointer)fact);
+    g_ptr_array_add(test->split && !is_shared(fact) ? test->sink : test->facts, (gpointer)fact);
 }
 
 GPtrArray *test_fact_lists(const FoundTest *test)
@@ -119,6 +119,7 @@ FoundTest *analysis_add_test(Analysis *analysis, FoundSuite *suite, const char *
         *test = (FoundTest){g_strdup(name),
                             suite,
                             g_ptr_array_new(),
+                            .signal = SIGNAL_EXIT_0,
                             .facts = g_ptr_array_new(),
                             .handovers = g_array_new(false, false, sizeof(Handover)),
                             .made = table_new(NULL)};

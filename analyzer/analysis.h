@@ -18,8 +18,6 @@ typedef struct {
     bool has_lost_dumps;
 } FoundSuite;
 
-typedef enum { VERDICT_PASSED, VERDICT_UNKNOWN, VERDICT_FAILED } Verdict; /* the worse is the greater */
-
 /* Something that a test got from outside itself: a file that another test wrote, or a server's answers. */
 typedef struct {
     struct FoundTest *from;
@@ -36,10 +34,12 @@ typedef struct FoundTest {
     bool is_judged; /* by a runner that names its tests */
 
     bool is_judged_by_output;
+    SkipSignal signal;
     GPtrArray *facts;        /* those that all its cases share, if it is split */
     struct Split *split;     /* or NULL */
     GPtrArray *sink;         /* where facts go just now; see test_aim() */
     const Skip *skip;        /* what `reckon run` skipped of it, or NULL */
+    bool was_skipped;        /* all of it */
     const Trace *skipped_by; /* the store's, until the test is folded */
     Dump__Cause cause;       /* the first reason why its facts are not all that it depends on */
     char *detail;
@@ -55,6 +55,7 @@ typedef struct {
     GPtrArray *suites, *tests; /* owned; the first suite is the plain one */
     GHashTable *observed;      /* see analysis_observe() */
     GHashTable *tests_by_name;
+    GHashTable *twins; /* listed.c's; or NULL */
 } Analysis;
 
 /* The fact about a thing as it is now. `subject` may be an absolute path under the root. */
@@ -71,12 +72,7 @@ FoundTest *analysis_add_test(Analysis *analysis, FoundSuite *suite, const char *
 
 /* Sends the facts that follow to the scope in which a process was at that time. */
 void test_aim(FoundTest *test, const Process *process, uint64_t time);
-void test_add_fact(const Analysis *analysis, FoundTest *test, const Fact *fact);
-
-static inline bool test_was_skipped(const FoundTest *test)
-{
-    return test->skip && !test->skip->cases;
-}
+void test_add_fact(FoundTest *test, const Fact *fact);
 
 /* A new list of its lists of facts: its own, then those of its scopes. */
 GPtrArray *test_fact_lists(const FoundTest *test);
@@ -99,6 +95,7 @@ void paths_add_facts(Analysis *analysis, FoundTest *test);
 void variables_add_facts(Analysis *analysis, FoundTest *test);
 void servers_find(Analysis *analysis);
 void handovers_inherit(Analysis *analysis);
+void effects_add_facts(Analysis *analysis);
 void steering_add_facts(Analysis *analysis, const Tree *tree);
 
 /* Parts that the steps call. */

@@ -3,6 +3,7 @@
 #include "analyzer/code.h"
 #include "analyzer/fold.h"
 #include "analyzer/split.h"
+#include "core/store/upkeep.h"
 
 static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
 {
@@ -43,13 +44,15 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
     g_autoptr(Tree) tree = tree_read(world);
     g_autoptr(Code) code = code_new(analysis, tree);
     EACH_POINTER (FoundTest, test, analysis->tests)
-        if (!test_was_skipped(test))
+        if (!test->was_skipped)
             find_facts(analysis, code, test);
     handovers_inherit(analysis);
     EACH_POINTER (FoundTest, test, analysis->tests)
         if (test->verdict == VERDICT_UNKNOWN)
             test_set_incomplete(analysis, test, DUMP__CAUSE__NO_VERDICT, "");
+    effects_add_facts(analysis);
     steering_add_facts(analysis, tree);
+    summary->fingerprint = world_observe(world, FACT_FINGERPRINT, "", "");
     fold_analysis(store, analysis, summary);
 }
 
@@ -73,6 +76,7 @@ static Store *open_store(World *world, AnalyzeSummary *summary, GError **error)
         return NULL;
     g_ptr_array_add(summary->warnings, g_strdup_printf("%s; it is now %s, and a new one takes its place",
                                                        problem->message, aside));
+    summary->set_aside = true;
     g_hash_table_remove_all(world->file_digests);
     return store_open_to_write(world, error);
 }
@@ -112,10 +116,13 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
             g_ptr_array_add(finished, recording);
         recording_shed(recording);
     }
-    fold_prune(store);
+    upkeep_prune(store);
+    if (options.before_commit)
+        options.before_commit(store, summary, options.context);
     if (!store_commit(store, world, error))
         return false;
     EACH_POINTER (const Recording, recording, finished)
         recording_remove_dumps(recording);
-    return true;
+    g_clear_pointer(&store, store_free);
+    return upkeep_bound(project, error);
 }

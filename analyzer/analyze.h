@@ -3,24 +3,47 @@
 #define ANALYZER_ANALYZE_H
 
 #include "core/base/digest.h"
-#include "core/base/project.h"
+#include "core/runner/runner.h"
+#include "core/store/store.h"
+#include "schemas/dump.pb-c.h"
 
 /* What `reckon run` told a process to skip, and by which trace. */
 typedef struct {
-    char *test, *run_key;
-    int64_t trace_id;
-    GPtrArray *cases; /* their names; NULL for the whole test */
+    char *test, *run_key, *suite;
+    GPtrArray *cases;  /* their names; NULL for the whole test */
+    bool runs_no_case; /* its program starts all the same */
 } Skip;
+
+/* How one test of a recording did. */
+typedef struct {
+    char *name;
+    char *failed_cases; /* one on each line; empty if the failure is not theirs */
+    GArray *starts;     /* uint64_t: the ids of its first processes */
+    GHashTable
+        *case_seconds; /* the name of each case that ran to its time (double *); NULL unless it is split */
+    Verdict verdict;
+    Dump__Cause cause;
+    bool was_skipped, has_skipped_cases;
+    double seconds;
+} TestResult;
+
+/* An array that owns its TestResults' members. */
+GArray *test_results_new(void);
+
+typedef struct {
+    guint dumps, traced, failed, incomplete;
+    Digest fingerprint;
+    bool set_aside;      /* a damaged store, as the first warning says */
+    GArray *results;     /* the caller's, from test_results_new(); or NULL */
+    GPtrArray *warnings; /* the caller's list; gets strings for g_free() */
+} AnalyzeSummary;
 
 typedef struct {
     bool keep;         /* the dumps */
     GHashTable *skips; /* a process's id (uint64_t *) to its Skip; or NULL */
+    void (*before_commit)(Store *store, const AnalyzeSummary *summary, void *context); /* or NULL */
+    void *context;
 } AnalyzeOptions;
-
-typedef struct {
-    guint dumps, traced, failed, incomplete;
-    GPtrArray *warnings; /* the caller's list; gets strings for g_free() */
-} AnalyzeSummary;
 
 /*
  * Folds the dumps in the folders in one transaction, then removes them unless told to keep them. On an error

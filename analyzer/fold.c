@@ -2,11 +2,10 @@
 
 #include "analyzer/scopes.h"
 #include "analyzer/unstable.h"
+#include "core/store/upkeep.h"
 #include "core/verify/copies.h"
 
 #include "core/store/fact_list.h"
-
-enum { TRACES_PER_TEST = 4, RUNS_PER_SUITE = 4 };
 
 typedef struct {
     Store *store;
@@ -70,7 +69,7 @@ static char *failed_cases(const FoundTest *test)
     GString *names = g_string_new(NULL);
     for (guint i = 0; test->split && test->split->process->status && i < test->split->scopes->len; i++) {
         const FoundScope *scope = test->split->scopes->pdata[i];
-        if (scope->has_failed)
+        if (scope->has_failed && scope->kind == SCOPE_CASE)
             g_string_append(g_string_append(names, names->len ? "\n" : ""), scope->name);
     }
     return g_string_free(names, false);
@@ -124,7 +123,7 @@ static bool is_repeat_of(const Trace *trace, const Trace *old)
     return is_same && !trace->scopes->len == !old->scopes->len;
 }
 
-static void add_trace(Fold *fold, Run *run, const FoundTest *test)
+static const Trace *add_trace(Fold *fold, Run *run, const FoundTest *test)
 {
     Trace *trace = trace_new(fold->store, run, test);
     GPtrArray *traces = store_traces(fold->store, test->name);
@@ -137,6 +136,7 @@ static void add_trace(Fold *fold, Run *run, const FoundTest *test)
             g_ptr_array_remove_index(traces, i--);
     }
     g_ptr_array_insert(traces, 0, trace);
+    return trace;
 }
 
 static double seconds_of(const FoundTest *test)
@@ -152,13 +152,22 @@ static double seconds_of(const FoundTest *test)
 
 static void set_outcome(Test *row, const FoundTest *test)
 {
-    if (test_was_skipped(test) && row->detail)
+    if (test->was_skipped && row->detail)
         return;
     g_free(row->detail);
     row->failed = test->verdict == VERDICT_FAILED;
     row->cause = test->cause;
     row->detail = row->failed ? failed_cases(test) : g_strdup(test->detail ? test->detail : "");
     row->seconds = seconds_of(test);
+}
+
+/* Of the cases that were skipped, so that a test's time stays that of all of it. */
+static double seconds_before(const Trace *trace)
+{
+    double seconds = 0;
+    EACH (const Scope, scope, trace->scopes)
+        seconds += scope_is_case(scope) && scope->time != trace->run->time ? scope->seconds : 0;
+    return seconds;
 }
 
 /* `rows` are those of its name, in every suite. */
@@ -187,10 +196,11 @@ static void fold_test(Fold *fold, Run *run, const FoundTest *test, GPtrArray *ro
         return;
     }
     own->run = run;
+    own->last_failed = test->verdict == VERDICT_FAILED ? run->time : own->last_failed;
     own->launch = test->launch;
     set_outcome(own, test);
-    if (test->verdict == VERDICT_PASSED && !test->cause && !is_outdated && !test_was_skipped(test))
-        add_trace(fold, run, test);
+    if (test->verdict == VERDICT_PASSED && !test->cause && !is_outdated && !test->was_skipped)
+        own->seconds += seconds_before(add_trace(fold, run, test));
 }
 
 static bool has_lost_its_file(World *world, const Test *row)
@@ -252,8 +262,46 @@ static bool wraps_a_runner(const Analysis *analysis, const FoundSuite *suite)
             (root && suite->doubt && process_is_interpreter(root) && !root->successor));
 }
 
+static void result_clear(gpointer pointer)
+{
+    TestResult *result = pointer;
+    g_free(result->name);
+    g_free(result->failed_cases);
+    g_array_unref(result->starts);
+    g_clear_pointer(&result->case_seconds, g_hash_table_unref);
+}
+
+GArray *test_results_new(void)
+{
+    GArray *results = g_array_new(false, false, sizeof(TestResult));
+    g_array_set_clear_func(results, result_clear);
+    return results;
+}
+
+static void add_result(const FoundTest *test, GArray *results)
+{
+    TestResult result = {g_strdup(test->name),
+                         failed_cases(test),
+                         g_array_new(false, false, sizeof(uint64_t)),
+                         test->split ? table_new(g_free) : NULL,
+                         test->verdict,
+                         test->cause,
+                         test->was_skipped,
+                         test->skip != NULL,
+                         seconds_of(test)};
+    EACH_POINTER (const Process, top, test->tops)
+        g_array_append_val(result.starts, top->id);
+    if (test->split)
+        EACH_ENTRY (name, const FoundScope, scope, test->split->cases)
+            g_hash_table_insert(result.case_seconds, g_strdup(name),
+                                g_memdup2(&(double){(double)scope->nanoseconds / 1e9}, sizeof(double)));
+    g_array_append_val(results, result);
+}
+
 static void count(const FoundTest *test, AnalyzeSummary *summary)
 {
+    if (summary->results)
+        add_result(test, summary->results);
     if (test->verdict == VERDICT_FAILED)
         summary->failed++;
     else if (test->cause)
@@ -301,36 +349,4 @@ void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summa
         forget_removed_tests(store, analysis, run);
     EACH_POINTER (Run, run, runs)
         unstable_add_versions(store, analysis->world, run);
-}
-
-static int compare_newest_first(gconstpointer left, gconstpointer right)
-{
-    return COMPARE((*(const Run *const *)right)->time, (*(const Run *const *)left)->time);
-}
-
-void fold_prune(Store *store)
-{
-    g_autoptr(GHashTable) needed = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH_POINTER (const Test, row, store->tests) {
-        g_hash_table_add(needed, row->run);
-        g_hash_table_add(names, row->name);
-    }
-    EACH_ENTRY (name, GPtrArray, traces, store->traces) {
-        if (!g_hash_table_contains(names, name))
-            g_ptr_array_set_size(traces, 0);
-        EACH_POINTER (const Trace, trace, traces)
-            g_hash_table_add(needed, trace->run);
-    }
-    /* Beside those: each suite's latest run, and its latest few that got to their end. */
-    g_autoptr(GHashTable) kept = lists_new();
-    g_ptr_array_sort(store->runs, compare_newest_first);
-    for (guint i = 0; i < store->runs->len; i++) {
-        Run *run = store->runs->pdata[i];
-        GPtrArray *of_suite = lists_at(kept, run->suite);
-        if (!of_suite->len || (!*run->doubt && of_suite->len <= RUNS_PER_SUITE))
-            g_ptr_array_add(of_suite, run);
-        else if (!g_hash_table_contains(needed, run))
-            g_ptr_array_remove_index(store->runs, i--);
-    }
 }

@@ -8,7 +8,4 @@
 /* Older results never replace newer ones, so recordings may be folded in any order. */
 void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summary);
 
-/* Drops the runs that nothing needs any more. */
-void fold_prune(Store *store);
-
 #endif

@@ -39,7 +39,7 @@ static bool starts_named_tests(Process *process)
     g_autoptr(GPtrArray) below = g_ptr_array_new();
     process_collect(process, below);
     EACH_POINTER (const Process, other, below)
-        if (other != process && (has_new_name(other) || runner_named(process_name(other))))
+        if (other != process && (has_new_name(other) || process_runner(other)))
             return true;
     return false;
 }

@@ -35,9 +35,8 @@ static inline void set_incomplete(Paths *paths, Dump__Cause cause, const char *p
 static inline void add_as_seen(Paths *paths, FactKind kind, const char *path, const Event *event)
 {
     const char *subject = project_relative(paths->world->project, path);
-    test_add_fact(paths->analysis, paths->test,
-                  facts_get(paths->analysis->facts, kind, subject, "",
-                            world_status_version(kind, event->mode, event->size)));
+    test_add_fact(paths->test, facts_get(paths->analysis->facts, kind, subject, "",
+                                         world_status_version(kind, event->mode, event->size)));
 }
 
 static inline bool is_ignored(const Paths *paths, const char *path)

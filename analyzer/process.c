@@ -149,6 +149,34 @@ void process_read(Process *process)
     }
 }
 
+GStrv event_arguments(const Event *launch)
+{
+    GStrv arguments = g_new0(char *, launch->n_arguments + 1);
+    for (size_t i = 0; i < launch->n_arguments; i++)
+        arguments[i] = g_strdup(launch->arguments[i]);
+    return arguments;
+}
+
+void process_find_launch(Process *process)
+{
+    EACH_POINTER (const Event, event, process->events)
+        if (event->kind == DUMP__KIND__START && !process->start)
+            process->start = event;
+    const Event *launch = process_launch(process);
+    if (!launch) {
+        process->arguments = g_new0(char *, 1);
+        return;
+    }
+    process->is_under_valgrind = process->start && process->start->detail;
+    const char *path = process->exec && !process->is_under_valgrind ? process->exec->path : launch->path;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *real_folder = path_resolve(folder, "/");
+    process->program = g_build_filename(real_folder, path_base_name(path), NULL);
+
+    /* The kernel gives a script's interpreter arguments of its own. The parent has them as they were typed. */
+    process->arguments = event_arguments(process->exec && !process->is_under_valgrind ? process->exec : launch);
+}
+
 const Event *process_launch(const Process *process)
 {
     return process->start ? process->start : process->exec;
@@ -187,6 +215,18 @@ void process_add_to_set(Process *process, GHashTable *set)
     process_collect(process, below);
     EACH_POINTER (Process, other, below)
         g_hash_table_add(set, other);
+}
+
+const Runner *process_runner(const Process *process)
+{
+    return runner_of_program(process_name(process), (const char *const *)process->arguments);
+}
+
+bool process_is_under_runner(const Process *process)
+{
+    while ((process = process->parent) && !process->is_runner)
+        continue;
+    return process;
 }
 
 bool process_is_make(const Process *process)

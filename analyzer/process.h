@@ -2,7 +2,7 @@
 #ifndef ANALYZER_PROCESS_H
 #define ANALYZER_PROCESS_H
 
-#include "core/base/base.h"
+#include "core/runner/runner.h"
 #include "schemas/dump_format.h"
 
 typedef Dump__Event Event;
@@ -31,7 +31,7 @@ struct Process {
     bool is_alive;
 
     struct FoundTest *test; /* the innermost that it belongs to, or NULL */
-    bool is_runner;         /* of tests that it can list */
+    bool is_runner;         /* of tests that it names */
 };
 
 /* NULL if the name is not a dump's. The dump is read by process_read(). */
@@ -41,6 +41,12 @@ void process_free(Process *process);
 
 /* Whatever cannot be read, a dump of another version too, sets is_damaged. */
 void process_read(Process *process);
+
+/* Sets `start`, `arguments` and `program`, once `exec` is known. */
+void process_find_launch(Process *process);
+
+/* Copies of a launch's arguments. */
+GStrv event_arguments(const Event *launch);
 
 /* For sorting an array of pointers to events. */
 int event_compare_times(gconstpointer left, gconstpointer right);
@@ -60,6 +66,11 @@ const char *process_executable_name(const Process *process);
 /* Appends it and all its descendants, parents first. */
 void process_collect(Process *process, GPtrArray *list);
 void process_add_to_set(Process *process, GHashTable *set);
+
+/* The runner that it is by its program and arguments, or NULL. */
+const Runner *process_runner(const Process *process);
+
+bool process_is_under_runner(const Process *process);
 
 /* False for NULL. */
 bool process_is_make(const Process *process);

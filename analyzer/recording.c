@@ -62,29 +62,6 @@ static void link_execs(Recording *recording, Process *parent, GHashTable *by_id)
     }
 }
 
-static void read_launch(Process *process)
-{
-    EACH_POINTER (const Event, event, process->events)
-        if (event->kind == DUMP__KIND__START && !process->start)
-            process->start = event;
-    const Event *launch = process_launch(process);
-    if (!launch) {
-        process->arguments = g_new0(char *, 1);
-        return;
-    }
-    process->is_under_valgrind = process->start && process->start->detail;
-    const char *path = process->exec && !process->is_under_valgrind ? process->exec->path : launch->path;
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *real_folder = path_resolve(folder, "/");
-    process->program = g_build_filename(real_folder, path_base_name(path), NULL);
-
-    /* The kernel gives a script's interpreter arguments of its own. The parent has them as they were typed. */
-    const Event *typed = process->exec && !process->is_under_valgrind ? process->exec : launch;
-    process->arguments = g_new0(char *, typed->n_arguments + 1);
-    for (size_t i = 0; i < typed->n_arguments; i++)
-        process->arguments[i] = g_strdup(typed->arguments[i]);
-}
-
 static bool still_maps_dump(const Process *process)
 {
     g_autofree char *path = g_strdup_printf("/proc/%lu/maps", process->pid);
@@ -196,7 +173,7 @@ void recording_read(Recording *recording)
     EACH_POINTER (Process, process, recording->processes)
         link_execs(recording, process, by_id);
     EACH_POINTER (Process, process, recording->processes)
-        read_launch(process);
+        process_find_launch(process);
     link_tree(recording, by_id);
     drop_own_processes(recording);
     find_span(recording);

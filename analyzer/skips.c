@@ -5,18 +5,21 @@
 static const Trace *find_trace(Store *store, const Skip *skip)
 {
     EACH_POINTER (const Trace, trace, store_traces(store, skip->test))
-        if (trace->id == skip->trace_id && g_str_equal(trace->run->key, skip->run_key))
+        if (g_str_equal(trace->run->suite, skip->suite) && g_str_equal(trace->run->key, skip->run_key))
             return trace;
     return NULL;
 }
 
 /* A run that skips a test does not see what it hands over, or takes. */
-static void keep_handovers(const Run *run, const FoundTest *test)
+static void keep_handovers(const Run *run, GHashTable *skipped)
 {
     EACH_POINTER (const Fact, fact, run->facts) {
         g_auto(GStrv) names = fact->kind == FACT_HANDOVER ? g_strsplit(fact->name, "\n", 2) : NULL;
-        if (names && g_strv_contains((const char *const *)names, test->name))
-            g_ptr_array_add(test->suite->facts, (gpointer)fact);
+        for (char **name = names; name && *name; name++) {
+            const FoundTest *test = g_hash_table_lookup(skipped, *name);
+            if (test)
+                g_ptr_array_add(test->suite->facts, (gpointer)fact);
+        }
     }
 }
 
@@ -38,14 +41,23 @@ static void find_skip(Analysis *analysis, Store *store, GHashTable *skips, Found
         return;
     }
     test->skip = skip;
+    test->was_skipped = !skip->cases || (skip->runs_no_case && test->verdict == VERDICT_PASSED);
     test->skipped_by = trace;
-    keep_handovers(trace->run, test);
-    if (test_was_skipped(test))
+
+    if (test->was_skipped)
         g_ptr_array_extend_and_steal(test->facts, trace_facts(store, trace));
 }
 
 void skips_find(Analysis *analysis, Store *store, GHashTable *skips)
 {
-    EACH_POINTER (FoundTest, test, analysis->tests)
+    g_autoptr(GHashTable) skipped = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_POINTER (FoundTest, test, analysis->tests) {
         find_skip(analysis, store, skips, test);
+        if (test->skip)
+            g_hash_table_insert(skipped, test->name, test);
+    }
+    g_autoptr(GHashTable) runs = g_hash_table_new(NULL, NULL);
+    EACH_POINTER (const Test, row, store->tests)
+        if (g_hash_table_contains(skipped, row->name) && g_hash_table_add(runs, row->run))
+            keep_handovers(row->run, skipped);
 }

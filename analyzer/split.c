@@ -92,6 +92,7 @@ void split_free(Split *split)
     g_array_unref(split->segments);
     g_array_unref(split->modules);
     g_hash_table_unref(split->cases);
+    g_hash_table_unref(split->skipped);
     g_hash_table_unref(split->by_process);
     g_ptr_array_unref(split->scopes);
     scope_free(split->shared);
@@ -248,12 +249,14 @@ static bool share_out_processes(Split *split)
     return true;
 }
 
-static bool has_failed_case(const Split *split)
+/* A program that passes although a case has failed may be counting on that. */
+static void keep_failing_cases(Split *split)
 {
-    EACH_ENTRY (name, const FoundScope, scope, split->cases)
+    EACH_ENTRY (name, FoundScope, scope, split->cases) {
+        scope->has_reported |= scope->has_failed;
         if (scope->has_failed)
-            return true;
-    return false;
+            split_inherit(split, split->end, scope);
+    }
 }
 
 static void take_split(Analysis *analysis, FoundTest *test, Split *split)
@@ -269,6 +272,7 @@ static void take_split(Analysis *analysis, FoundTest *test, Split *split)
     g_ptr_array_add(test->facts,
                     (gpointer)facts_get(analysis->facts, FACT_CASE_PROGRAM, project_relative(project, path),
                                         how->str, DIGEST_UNKNOWN));
+    keep_failing_cases(split);
     test->split = split;
 }
 
@@ -288,17 +292,20 @@ void split_find(Analysis *analysis, FoundTest *test)
                      g_ptr_array_new_with_free_func(scope_free),
                      scope_new(SCOPE_END, "", g_ptr_array_ref(test->facts)),
                      NULL,
+                     .skipped = g_hash_table_new(g_str_hash, g_str_equal),
                      .cases = g_hash_table_new(g_str_hash, g_str_equal),
                      g_hash_table_new(NULL, NULL)};
     g_array_set_clear_func(split->segments, segment_clear);
     split->end = split_add_scope(split, SCOPE_END, "");
+    for (guint i = 0; test->skip && i < test->skip->cases->len; i++)
+        g_hash_table_add(split->skipped, test->skip->cases->pdata[i]);
     bool is_split = find_modules(analysis, split) && timeline_read(split);
     if (is_split)
         find_late_modules(split);
     is_split = is_split && share_out_functions(split) && share_out_processes(split) && split->framework &&
                g_hash_table_size(split->cases);
-    /* A test that passes although its program or one of its cases fails is judged in some other way. */
-    if (is_split && (test->verdict != VERDICT_PASSED || !(program->status || has_failed_case(split))))
+    /* A test that passes although its program fails is judged in some other way. */
+    if (is_split && (test->verdict != VERDICT_PASSED || !program->status))
         take_split(analysis, test, split);
     else
         split_free(split);

@@ -47,6 +47,7 @@ typedef struct Split {
     FoundScope *shared; /* its facts are the test's; it is not among `scopes` */
     FoundScope *end;
     FoundScope *environment; /* stands for all that cases have done to the variables; or NULL */
+    GHashTable *skipped;     /* the set of the cases that it was told to skip */
     GHashTable *cases;       /* by name */
     GHashTable *by_process;  /* the scopes of the other processes, unless they are shared */
 } Split;

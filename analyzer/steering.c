@@ -1,5 +1,6 @@
 /* What the processes outside the tests read and made, and the source tree as it was: the facts of a run. */
 #include "analyzer/analysis.h"
+#include "analyzer/lineage.h"
 #include "core/runner/make.h"
 
 static void add_note(Analysis *analysis, GPtrArray *facts, FactKind kind, const char *path, const char *name)
@@ -9,13 +10,11 @@ static void add_note(Analysis *analysis, GPtrArray *facts, FactKind kind, const 
                                                project_relative(project, name), DIGEST_UNKNOWN));
 }
 
-/* As $(shell ...) is: its output goes to a pipe of make's own. */
 static bool is_captured(const Process *line)
 {
     const Event *own = process_launch(line);
     const Event *runner = line->parent ? process_launch(line->parent) : NULL;
-    return own && runner && (own->streams[1] & STREAM_KIND) == STREAM_PIPE &&
-           own->streams[1] != runner->streams[1] && own->streams[1] != own->streams[2];
+    return own && runner && lineage_is_captured(own->streams, runner->streams);
 }
 
 static const Process *line_of(const Process *process)
@@ -43,6 +42,7 @@ static bool is_of_listed_suite(const Analysis *analysis, const char *path)
 {
     EACH_POINTER (const FoundSuite, suite, analysis->suites) {
         g_autofree char *top = suite->runner ? path_find_upwards(suite->place.folder, "CMakeCache.txt") : NULL;
+        top = top || !suite->runner ? top : g_strdup(suite->place.folder);
         if (top && path_inside(top, path) &&
             (make_is_makefile(path) || strstr(path, "/CMakeFiles/") ||
              path_has_extension(path, ".ninja .cmake") || g_str_equal(path_base_name(path), "CMakeCache.txt")))
@@ -70,6 +70,18 @@ static void add_steering_file(Analysis *analysis, GPtrArray *facts, const char *
         g_ptr_array_add(facts, (gpointer)analysis_observe(analysis, FACT_CONTENT, path, ""));
         if (process_is_make(process) || process_is_interpreter(process))
             g_ptr_array_add(facts, (gpointer)analysis_observe(analysis, FACT_MENTIONED, path, ""));
+    }
+}
+
+static void add_defining_files(Analysis *analysis, const Process *process, GPtrArray *facts)
+{
+    EACH_POINTER (const Event, event, process->events) {
+        g_autofree char *path = event_reads_file(event) && process_runner(process)->defines_tests(event->path)
+                                    ? event_resolve(analysis->world, event)
+                                    : NULL;
+        if (path && project_contains(analysis->world->project, path) &&
+            !g_hash_table_contains(analysis->writes->by_path, path))
+            add_steering_file(analysis, facts, path, event, process);
     }
 }
 
@@ -148,10 +160,9 @@ static void add_plain_facts(Analysis *analysis, const Tree *tree, GPtrArray *fac
     g_autoptr(GHashTable) build_inputs = find_build_inputs(analysis);
     EACH_POINTER (Process, process, analysis->recording->processes) {
         const Process *line = line_of(process);
-        bool is_in_runner = false;
-        for (const Process *above = process; above; above = above->parent)
-            is_in_runner |= above->is_runner;
-        if (is_in_runner)
+        if (process->is_runner && !process_runner(process)->list)
+            add_defining_files(analysis, process, facts);
+        if (process->is_runner || process_is_under_runner(process))
             continue;
         if (!process->test || is_captured(line))
             add_consulted(analysis, tree, process, is_captured(line) || g_hash_table_contains(with_tests, line),

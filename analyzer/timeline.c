@@ -86,7 +86,10 @@ static bool begin_case(Timeline *timeline, const Event *cut)
             return false;
         open.twins = g_ptr_array_new();
         EACH_POINTER (const char, name, names)
-            g_ptr_array_add(open.twins, split_case(split, name));
+            g_ptr_array_add(open.twins,
+                            cut->detail & DUMP__SIGN__SKIPPED && g_hash_table_contains(split->skipped, name)
+                                ? split_add_scope(split, SCOPE_PAST, name)
+                                : split_case(split, name));
         open.scope = open.twins->pdata[0];
         EACH_POINTER (FoundScope, scope, open.twins)
             split_inherit(split, scope, last_of(timeline->suites) ? last_of(timeline->suites)->scope : NULL);

@@ -1,5 +1,6 @@
 /* Under plain make or a shell: which tests passed, and whether the run got to all of them. */
 #include "analyzer/analysis.h"
+#include "analyzer/lineage.h"
 #include "core/runner/make.h"
 #include "core/runner/shell.h"
 
@@ -41,7 +42,7 @@ static GHashTable *find_explained(const Analysis *analysis)
     GHashTable *explained = g_hash_table_new(NULL, NULL);
     EACH_POINTER (const Process, process, analysis->recording->processes) {
         bool is_top = process->test && g_ptr_array_find(process->test->tops, process, NULL);
-        if (is_top ? own_verdict(process) != VERDICT_FAILED
+        if (is_top ? own_verdict(process) != VERDICT_FAILED && process->test->verdict != VERDICT_FAILED
                    : !(process->status && !process->test && (process_is_make(process) || process->is_runner)))
             continue;
         for (const Process *above = process->parent; above && g_hash_table_add(explained, (gpointer)above);)
@@ -62,21 +63,6 @@ static Verdict verdict_in_line(const Process *top, GHashTable *explained)
             verdict = VERDICT_FAILED;
     }
     return verdict;
-}
-
-/* What the runner, and not the user's environment, decided about how it starts. */
-static Digest hash_launch(const Analysis *analysis, const Process *top)
-{
-    World *world = analysis->world;
-    const Event *launch = process_launch(top);
-    Digest digest = digest_text(launch ? project_relative(world->project, launch->directory) : "");
-    for (size_t i = 0; top->start && i < top->start->n_variables; i++) {
-        const char *name = top->start->variables[i];
-        if (GPOINTER_TO_SIZE(g_hash_table_lookup(world->environment, name)) != top->start->values[i] &&
-            world_variable_counts(world, name))
-            digest = digest_add(digest, digest_mix_number(digest_text(name), top->start->values[i]));
-    }
-    return digest;
 }
 
 static bool keeps_going(const Process *make)
@@ -162,10 +148,10 @@ void verdicts_judge(Analysis *analysis)
                 break;
             Verdict verdict = verdict_in_line(top, explained);
             test->verdict = MAX(test->verdict, verdict);
-            test->launch = digest_add(test->launch, hash_launch(analysis, top));
+            test->launch = digest_add(test->launch, lineage_hash_launch(analysis->world, top));
         }
     }
     EACH_POINTER (const Process, process, analysis->recording->processes)
-        if (!process->test && !(process->parent && process->parent->is_runner))
+        if (!process->test && !process_is_under_runner(process))
             check_runner_process(analysis, analysis->suites->pdata[0], process, explained);
 }

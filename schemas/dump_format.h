@@ -90,10 +90,23 @@ static inline uint32_t variable_key(const char *name, size_t length)
     return (uint32_t)XXH64(name, length, 0) | 1;
 }
 
-/* All that is ever kept of a variable's value. */
-static inline uint64_t variable_hash(const char *name, size_t name_length, const char *value)
+/* All that is ever kept of a variable's value. It is equal for two checkouts that each hold their own `root`.
+ */
+static inline uint64_t variable_hash(const char *name, size_t name_length, const char *value, const char *root)
 {
-    return variable_is_secret(name, name_length, value) ? VARIABLE_SECRET : XXH64(value, strlen(value), 0) | 2;
+    if (variable_is_secret(name, name_length, value))
+        return VARIABLE_SECRET;
+    size_t root_length = strlen(root);
+    const char *end = value + strlen(value);
+    uint64_t hash = 0;
+    for (const char *at = value; root_length > 1 && at + root_length <= end; at++) {
+        if (at[0] == '/' && at[1] == root[1] && !memcmp(at, root, root_length)) {
+            hash = XXH64(value, (size_t)(at - value), hash);
+            value = at + root_length;
+            at = value - 1;
+        }
+    }
+    return XXH64(value, (size_t)(end - value), hash) | 2;
 }
 
 #endif

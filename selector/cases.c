@@ -34,8 +34,8 @@ static void tell_heirs(Cases *cases, uint32_t origin)
     for (guint i = 0; i < pending->len; i++) {
         uint32_t parent = g_array_index(pending, uint32_t, i);
         g_autofree char *through = parent == origin ? NULL : scope_describe(scope_at(scopes, parent));
-        for (guint j = 0; cases->heirs[parent] && j < cases->heirs[parent]->len; j++) {
-            uint32_t heir = g_array_index(cases->heirs[parent], uint32_t, j);
+        EACH (const uint32_t, next, (const GArray *)cases->heirs->pdata[parent]) {
+            uint32_t heir = *next;
             if (is_distrusted(cases, heir))
                 continue;
             add_reason(cases, heir,
@@ -185,18 +185,6 @@ static void follow_pulls(Cases *cases)
         pull_parents(cases, g_array_index(cases->news, uint32_t, i));
 }
 
-static GArray **find_heirs(const GArray *scopes)
-{
-    GArray **heirs = g_new0(GArray *, scopes->len);
-    for (uint32_t i = 0; i < scopes->len; i++) {
-        EACH (const uint32_t, parent, scope_at(scopes, i)->parents) {
-            heirs[*parent] = heirs[*parent] ? heirs[*parent] : g_array_new(false, false, sizeof(uint32_t));
-            g_array_append_val(heirs[*parent], i);
-        }
-    }
-    return heirs;
-}
-
 static void write_decisions(Cases *cases, GHashTable *names, GHashTable *known, Decision *decision)
 {
     decision->cases = table_new((GDestroyNotify)decision_free);
@@ -232,7 +220,7 @@ void cases_decide(const Rules *rules, const Upcoming *test, const GPtrArray *fac
     EACH_ENTRY (name, void, unused, names)
         cases.has_new_cases |= !g_hash_table_contains(known, name);
     cases.states = g_new0(ScopeState, scopes->len);
-    cases.heirs = find_heirs(scopes);
+    cases.heirs = scopes_find_heirs(scopes);
     check_scopes(&cases, test->last);
     follow_pulls(&cases);
     write_decisions(&cases, names, known, decision);
@@ -241,8 +229,7 @@ void cases_decide(const Rules *rules, const Upcoming *test, const GPtrArray *fac
         if (scope_at(scopes, i)->kind == SCOPE_END && is_distrusted(&cases, i) && !decision->running_cases)
             decision_add(decision, "R2", "%s", g_array_index(cases.states[i].reasons, Reason, 0).detail);
         g_clear_pointer(&cases.states[i].reasons, g_array_unref);
-        g_clear_pointer(&cases.heirs[i], g_array_unref);
     }
     g_free(cases.states);
-    g_free(cases.heirs);
+    g_ptr_array_unref(cases.heirs);
 }

@@ -15,7 +15,7 @@ typedef struct {
     const Trace *trace;
     const GPtrArray *facts; /* the trace's own */
     ScopeState *states;     /* by scope */
-    GArray **heirs;         /* by scope: uint32_t, or NULL */
+    GPtrArray *heirs;       /* see scopes_find_heirs() */
     GArray *news;           /* uint32_t: the scopes that have got reasons or have been pulled, in that order */
     bool has_new_cases;
 } Cases;

@@ -60,6 +60,7 @@ void decision_merge(Decision *decision, Decision *other)
         decision->trace = other->trace;
         decision->cases = g_steal_pointer(&other->cases);
         decision->running_cases = other->running_cases;
+        decision->must_start = other->must_start;
     }
     add_reasons(decision, other, G_MAXUINT);
 }

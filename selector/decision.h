@@ -20,6 +20,7 @@ typedef struct {
     GHashTable
         *cases; /* a name to its Decision, if the test is split; they count only while it has no reasons */
     guint running_cases;
+    bool must_start; /* for the sake of its output, even if no case runs */
 } Decision;
 
 static inline bool decision_runs(const Decision *decision)

@@ -31,6 +31,21 @@ static void check_files(const Rules *rules, const Trace *trace, const GPtrArray 
     }
 }
 
+/* What a program writes outside its cases, such as a report, it also writes when it skips them. */
+static void check_outputs(const Rules *rules, bool is_outside_cases, const GPtrArray *facts, Decision *decision)
+{
+    EACH_POINTER (const Fact, fact, facts) {
+        if (fact->kind != FACT_LEFT || verifier_holds(rules->verifier, fact))
+            continue;
+        if (is_outside_cases && !*fact->name)
+            decision->must_start = true;
+        else if (digest_known(fact->version))
+            decision_add(decision, "R3", "%s is not as it left it", fact->subject);
+        else
+            decision_add(decision, "R3", "it writes %s, which something else reads or changes", fact->subject);
+    }
+}
+
 void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
                        Decision *decision)
 {
@@ -50,7 +65,9 @@ void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *
     if (name)
         decision_add(decision, "R6", "it may reach the order-unstable function %s, which may have changed",
                      name);
-    if (!rules->is_live)
+    if (rules->is_live)
+        check_outputs(rules, facts == shared && trace->scopes->len, facts, decision);
+    else
         check_files(rules, trace, facts, decision);
 }
 

@@ -21,7 +21,7 @@ static void ask_runner(Project *project, KnownSuite *suite)
     const Runner *runner = runner_named(run->runner);
     g_autofree char *folder = project_absolute(project, run->folder);
     g_autoptr(GError) error = NULL;
-    if (runner)
+    if (runner && runner->list)
         suite->listed = runner_list(runner, project, &(Suite){folder, run->configuration}, &error);
     if (!suite->listed)
         suite->list_error = error ? g_strdup(error->message)
@@ -29,11 +29,13 @@ static void ask_runner(Project *project, KnownSuite *suite)
 }
 
 /* A store from elsewhere may name any folder, and only a real build folder is worth a walk. */
-static void add_recorded_folders(Project *project, const Run *run)
+void suites_add_folders(Project *project, const Run *run)
 {
-    EACH_POINTER (const Fact, fact, run->facts)
-        if (fact->kind == FACT_FOLDER && g_path_is_absolute(fact->subject))
-            project_owns_module(project, fact->subject);
+    EACH_POINTER (const Fact, fact, run->facts) {
+        g_autofree char *folder = fact->kind == FACT_FOLDER ? project_absolute(project, fact->subject) : NULL;
+        if (folder)
+            project_owns_module(project, folder);
+    }
 }
 
 GPtrArray *suites_find(Project *project, const Store *store)
@@ -58,7 +60,7 @@ GPtrArray *suites_find(Project *project, const Store *store)
     EACH_POINTER (KnownSuite, suite, suites) {
         if (*latest_run(suite)->runner)
             ask_runner(project, suite);
-        add_recorded_folders(project, latest_run(suite));
+        suites_add_folders(project, latest_run(suite));
     }
     return suites;
 }

@@ -1,4 +1,4 @@
-/* Which tests there are today, and whether there may be others. Private to the selector. */
+/* Which tests there are today, and whether there may be others.  */
 #ifndef SELECTOR_SUITES_H
 #define SELECTOR_SUITES_H
 
@@ -16,6 +16,9 @@ typedef struct {
 
 /* A list that owns its KnownSuites. Asking the runners may add folders to the project. */
 GPtrArray *suites_find(Project *project, const Store *store);
+
+/* Makes the build folders of a run known. */
+void suites_add_folders(Project *project, const Run *run);
 
 /* Appends a string for each reason why there may be tests that the suites do not name. Sets is_replaced. */
 void suites_find_doubts(const GPtrArray *suites, Changes *changes, GPtrArray *doubts);

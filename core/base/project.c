@@ -1,5 +1,7 @@
 #include "core/base/project.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -41,6 +43,18 @@ char *path_find_upwards(const char *folder, const char *name)
             return g_steal_pointer(&current);
     }
     return NULL;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void path_remove_all(const char *folder)
+{
+    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
 char *path_resolve(const char *path, const char *base)
@@ -137,15 +151,25 @@ bool project_owns_module(Project *project, const char *path)
 const char *project_relative(const Project *project, const char *path)
 {
     const char *rest = path_inside(project->root, path);
-    if (!rest)
+    if (rest)
+        return *rest ? rest : ".";
+    if (project->folders->len == 1 || !project_contains(project, path))
         return path;
-    return *rest ? rest : ".";
+    g_autoptr(GString) relative = g_string_new(NULL);
+    g_autofree char *above = g_strdup(project->root);
+    while (!(rest = path_inside(*above ? above : "/", path))) {
+        *strrchr(above, '/') = '\0';
+        g_string_append(relative, relative->len ? "/.." : "..");
+    }
+    return g_intern_string(g_string_append(g_string_append(relative, *rest ? "/" : ""), rest)->str);
 }
 
 char *project_absolute(const Project *project, const char *stored)
 {
     if (g_path_is_absolute(stored))
         return g_strdup(stored);
+    if (path_inside("..", stored))
+        return g_canonicalize_filename(stored, project->root);
     return g_str_equal(stored, ".") ? g_strdup(project->root) : g_build_filename(project->root, stored, NULL);
 }
 

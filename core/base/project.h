@@ -23,7 +23,8 @@ bool project_contains(const Project *project, const char *path);
 /* As project_contains(), but a module in a build folder outside the root also makes that folder known. */
 bool project_owns_module(Project *project, const char *path);
 
-/* A path as it is stored: relative if it is under the root. The result points into `path`, or is ".". */
+/* A path as it is stored: relative to the root if it is in one of the project's folders. The result lasts as
+ * long as `path`. */
 const char *project_relative(const Project *project, const char *path);
 char *project_absolute(const Project *project, const char *stored);
 
@@ -42,6 +43,9 @@ bool path_has_extension(const char *path, const char *extensions);
 
 /* The nearest folder at or above `folder` that holds `name`, or NULL. The caller frees it. */
 char *path_find_upwards(const char *folder, const char *name);
+
+/* Removes a folder that reckon made, with all that is in it. It follows no link. */
+void path_remove_all(const char *folder);
 
 /* The path with every link resolved, as far as it exists. The caller frees it. */
 char *path_resolve(const char *path, const char *base);

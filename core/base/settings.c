@@ -57,29 +57,66 @@ static char *add_words(GPtrArray *list, const char *value, bool is_path)
     return NULL;
 }
 
-static char *set_max_age(Settings *settings, const char *value)
+typedef struct {
+    const char *names;
+    int64_t factor;
+} Unit;
+
+/* A whole number and one of the units, the first if it names none. -1 if the text is none. */
+static int64_t parse_amount(const char *value, const Unit *units)
 {
-    static const struct {
-        const char *names;
-        int seconds;
-    } units[] = {{"s second seconds", 1},
-                 {"m min minute minutes", 60},
-                 {"h hour hours", 3600},
-                 {"d day days", DAY},
-                 {"w week weeks", 7 * DAY}};
-    g_autofree char *unquoted = g_shell_unquote(value, NULL);
-    value = unquoted ? unquoted : value;
     char *rest = NULL;
     guint64 count = g_ascii_strtoull(value, &rest, 10);
     g_autofree char *unit = g_strstrip(g_ascii_strdown(rest, -1));
-    for (size_t i = 0; rest != value && count <= INT32_MAX && i < G_N_ELEMENTS(units); i++) {
-        if (word_in(*unit ? unit : "d", units[i].names)) {
-            settings->max_age = (int64_t)count * units[i].seconds;
-            return NULL;
-        }
-    }
-    return g_strdup_printf("max_age is \"%s\"; write a time such as 7d or 12h", value);
+    for (; rest != value && count <= INT32_MAX && units->names; units++)
+        if (!*unit || word_in(unit, units->names))
+            return (int64_t)count * units->factor;
+    return -1;
 }
+
+static char *set_max_age(Settings *settings, const char *value)
+{
+    static const Unit units[] = {{"d day days", DAY},          {"s second seconds", 1},
+                                 {"m min minute minutes", 60}, {"h hour hours", 3600},
+                                 {"w week weeks", 7L * DAY},   {0}};
+    settings->max_age = parse_amount(value, units);
+    return settings->max_age < 0 ? g_strdup_printf("max_age is \"%s\"; write a time such as 7d or 12h", value)
+                                 : NULL;
+}
+
+static char *set_max_size(Settings *settings, const char *value)
+{
+    static const Unit units[] = {{"m mb mib", 1 << 20}, {"k kb kib", 1 << 10}, {"g gb gib", 1 << 30}, {0}};
+    int64_t size = parse_amount(value, units);
+    settings->max_size = (uint64_t)size;
+    return size <= 0 ? g_strdup_printf("max_size is \"%s\"; write a size such as 256MB", value) : NULL;
+}
+
+const char *mode_name(Mode mode)
+{
+    return (const char *const[]){"off", "shadow", "live"}[mode];
+}
+
+bool mode_parse(const char *text, Mode *mode)
+{
+    for (*mode = MODE_OFF; *mode <= MODE_LIVE; ++*mode)
+        if (!g_ascii_strcasecmp(text, mode_name(*mode)))
+            return true;
+    return false;
+}
+
+static char *set_mode(Settings *settings, const char *value)
+{
+    return mode_parse(value, &settings->mode)
+               ? NULL
+               : g_strdup_printf("mode is \"%s\"; write off, shadow or live", value);
+}
+
+static const struct {
+    const char *section, *key;
+    char *(*set)(Settings *settings, const char *value); /* returns what is wrong, or NULL */
+} single_keys[] = {
+    {"select", "max_age", set_max_age}, {"store", "max_size", set_max_size}, {"run", "mode", set_mode}};
 
 /* Returns what is wrong with the entry, or NULL. */
 static char *apply(Settings *settings, const char *section, const char *key, const char *value)
@@ -91,8 +128,11 @@ static char *apply(Settings *settings, const char *section, const char *key, con
             g_ptr_array_add(settings->depends_paths, tidy_path(key));
         return problem;
     }
-    if (!g_ascii_strcasecmp(section, "select") && !g_ascii_strcasecmp(key, "max_age"))
-        return set_max_age(settings, value);
+    g_autofree char *unquoted = g_shell_unquote(value, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(single_keys); i++)
+        if (!g_ascii_strcasecmp(section, single_keys[i].section) &&
+            !g_ascii_strcasecmp(key, single_keys[i].key))
+            return single_keys[i].set(settings, unquoted ? unquoted : value);
     for (size_t i = 0; i < G_N_ELEMENTS(list_keys); i++)
         if (!g_ascii_strcasecmp(section, list_keys[i].section) && !g_ascii_strcasecmp(key, list_keys[i].key))
             return add_words(*list_at(settings, i), value, list_keys[i].is_path);
@@ -133,6 +173,8 @@ Settings *settings_read(const char *path, GError **error)
     settings->depends_paths = g_ptr_array_new_with_free_func(g_free);
     settings->depends_tests = g_ptr_array_new_with_free_func(g_free);
     settings->max_age = 7L * DAY;
+    settings->max_size = 256 << 20;
+    settings->mode = MODE_SHADOW;
     if (path && !parse(settings, path, error))
         g_clear_pointer(&settings, settings_free);
     return settings;

@@ -5,6 +5,8 @@
 #include "core/base/base.h"
 #include "core/base/digest.h"
 
+typedef enum { MODE_OFF, MODE_SHADOW, MODE_LIVE } Mode;
+
 /* Each list owns its strings. */
 typedef struct {
     GPtrArray *always;        /* patterns of test ids */
@@ -16,12 +18,18 @@ typedef struct {
     GPtrArray *build_folders;
     GPtrArray *harness;                          /* patterns of scripts that only start tests */
     GPtrArray *case_functions, *framework_state; /* patterns of symbols */
-    int64_t max_age;                             /* seconds */
+    Mode mode;
+    uint64_t max_size; /* of the store, in bytes */
+    int64_t max_age;   /* seconds */
 } Settings;
 
 /* The defaults if `path` is NULL. NULL, with an error that names the line, if the file is not valid. */
 Settings *settings_read(const char *path, GError **error);
 void settings_free(Settings *settings);
+
+/* False if the text names no mode. */
+bool mode_parse(const char *text, Mode *mode);
+const char *mode_name(Mode mode);
 
 /* Of all that the [cases] section says. */
 Digest settings_hash_cases(const Settings *settings);

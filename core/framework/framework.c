@@ -49,8 +49,8 @@ const Framework *framework_owning(const char *symbol)
 {
     EACH_FRAMEWORK (framework)
         if (symbol_matches_any(symbol, framework->own))
- return framework;
- return NULL;
+            return framework;
+    return NULL;
 }
 
 bool framework_skips_by_marks(const Framework *framework)

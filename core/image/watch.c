@@ -39,7 +39,8 @@ bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
 static void add(Watch *watch, uint32_t index)
 {
     const Atom *atom = image_atom(watch->image, index);
-    if (atom->kind != ATOM_PIECE || atom->size > 1 || !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))
+    if (atom->kind != ATOM_PIECE || atom->size > 1 ||
+        !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))
         g_array_append_val(watch->atoms, index);
 }
 

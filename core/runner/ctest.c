@@ -2,20 +2,21 @@
  * ctest. Its verdicts come from its exit status and its own list of failed tests, which allow for WILL_FAIL
  * and regular expressions, so the recorded command needs no extra option.
  */
-#include <ftw.h>
-#include <jansson.h>
+
 #include <stdio.h>
 
+#include "core/base/json.h"
 #include "core/base/text_file.h"
 #include "core/runner/runner.h"
+#include "schemas/answer_format.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+#define SUITE_FILE "CTestTestfile.cmake"
 
 enum { STATUS_TESTS_FAILED = 8 };
 
 static bool is_test_file(const char *path)
 {
-    return word_in(path_base_name(path), "CTestTestfile.cmake DartTestfile.txt");
+    return word_in(path_base_name(path), SUITE_FILE " DartTestfile.txt");
 }
 
 static bool defines_tests(const char *path)
@@ -54,10 +55,12 @@ static char *cache_entry(const char *folder, const char *name)
     return value ? g_strndup(value + strlen(start), strcspn(value + strlen(start), "\r\n")) : NULL;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static void append_quoted(GString *script, const char *text)
 {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
+    g_string_append_c(script, '"');
+    for (; *text; text++)
+        g_string_append_c(g_string_append(script, strchr("\\\"$", *text) ? "\\" : ""), *text);
+    g_string_append(script, "\" ");
 }
 
 /* --show-only overwrites the log in its working directory, so it runs in one that only points to the suite. */
@@ -66,11 +69,10 @@ static GBytes *show_tests(const Suite *suite, GError **error)
     g_autofree char *scratch = g_dir_make_tmp("reckon-XXXXXX", error);
     if (!scratch)
         return NULL;
-    g_autofree char *path = g_build_filename(scratch, "CTestTestfile.cmake", NULL);
-    g_autoptr(GString) script = g_string_new("subdirs(\"");
-    for (const char *at = suite->folder; *at; at++)
-        g_string_append_c(g_string_append(script, strchr("\\\"$", *at) ? "\\" : ""), *at);
-    g_string_append(script, "\")\n");
+    g_autofree char *path = g_build_filename(scratch, SUITE_FILE, NULL);
+    g_autoptr(GString) script = g_string_new("subdirs(");
+    append_quoted(script, suite->folder);
+    g_string_append(script, ")\n");
 
     g_autofree char *own = cache_entry(suite->folder, "CMAKE_CTEST_COMMAND");
     const char *program = own && g_file_test(own, G_FILE_TEST_IS_EXECUTABLE) ? own : "ctest";
@@ -78,7 +80,7 @@ static GBytes *show_tests(const Suite *suite, GError **error)
                                      suite->configuration, NULL};
     bool written = g_file_set_contents_full(path, script->str, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
     GBytes *output = written ? command_output(scratch, arguments, error) : NULL;
-    nftw(scratch, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    path_remove_all(scratch);
     return output;
 }
 
@@ -92,22 +94,13 @@ static json_t *property(json_t *test, const char *name)
     return NULL;
 }
 
-static GStrv strings_of(json_t *array)
-{
-    GStrv strings = g_new0(char *, json_array_size(array) + 1);
-    for (size_t i = 0; i < json_array_size(array); i++) {
-        const char *text = json_string_value(json_array_get(array, i));
-        strings[i] = g_strdup(text ? text : "");
-    }
-    return strings;
-}
-
 static Digest hash_definition(const Project *project, json_t *entry, const char *directory)
 {
     json_object_del(entry, "backtrace");
     g_autofree char *text = json_dumps(entry, JSON_COMPACT | JSON_SORT_KEYS);
-    Digest digest = digest_rooted(text, strlen(text), project->root);
-    g_auto(GStrv) required = strings_of(property(entry, "REQUIRED_FILES"));
+    g_autofree char *tidy = runner_tidy_id(project, text);
+    Digest digest = digest_text(tidy);
+    g_auto(GStrv) required = json_strings(property(entry, "REQUIRED_FILES"));
     for (char **file = required; *file; file++) {
         g_autofree char *path = g_canonicalize_filename(*file, directory);
         digest = digest_mix_number(digest, (uint64_t)g_file_test(path, G_FILE_TEST_EXISTS));
@@ -115,25 +108,34 @@ static Digest hash_definition(const Project *project, json_t *entry, const char 
     return digest;
 }
 
+/* gtest_discover_tests() gives each test this one. */
+static bool has_own_skip_expression(json_t *entry)
+{
+    g_auto(GStrv) expressions = json_strings(property(entry, "SKIP_REGULAR_EXPRESSION"));
+    return *expressions && (expressions[1] || !strstr(*expressions, "  SKIPPED "));
+}
+
 static ListedTest *read_test(const Project *project, const Suite *suite, json_t *entry)
 {
-    const char *name = json_string_value(json_object_get(entry, "name"));
+
     const char *directory = json_string_value(property(entry, "WORKING_DIRECTORY"));
-    ListedTest *test = g_new0(ListedTest, 1);
-    test->runner_name = g_strdup(name ? name : "");
-    test->command = strings_of(json_object_get(entry, "command"));
-    test->directory = path_resolve(directory ? directory : ".", suite->folder);
+    g_autofree char *folder = path_resolve(directory ? directory : ".", suite->folder);
+    ListedTest *test =
+        listed_test_new(json_text_at(entry, "name"), json_strings(json_object_get(entry, "command")), folder);
+    test->qualifier = g_strdup(path_inside(suite->folder, folder));
+    test->signal =
+        property(entry, "FIXTURES_SETUP") || property(entry, "FIXTURES_CLEANUP") ? SIGNAL_NONE : SIGNAL_MESSAGE;
     test->definition = hash_definition(project, entry, test->directory);
-    test->needs = g_ptr_array_new();
-    test->is_judged_by_output =
-        json_is_true(property(entry, "WILL_FAIL")) || property(entry, "PASS_REGULAR_EXPRESSION") ||
-        property(entry, "FAIL_REGULAR_EXPRESSION") || property(entry, "SKIP_REGULAR_EXPRESSION");
+
+    test->is_judged_by_output = json_is_true(property(entry, "WILL_FAIL")) ||
+                                property(entry, "PASS_REGULAR_EXPRESSION") ||
+                                property(entry, "FAIL_REGULAR_EXPRESSION") || has_own_skip_expression(entry);
     return test;
 }
 
 static void add_under(GHashTable *lists, json_t *names, ListedTest *test)
 {
-    g_auto(GStrv) fixtures = strings_of(names);
+    g_auto(GStrv) fixtures = json_strings(names);
     for (char **fixture = fixtures; *fixture; fixture++)
         g_ptr_array_add(lists_at(lists, *fixture), test);
 }
@@ -162,18 +164,12 @@ static bool list(Project *project, const Suite *suite, GPtrArray *tests, GError 
 {
     /* Listing runs the folder's CMake code, and a store from elsewhere may name any folder. */
     g_autofree char *sources = cache_entry(suite->folder, "CMAKE_HOME_DIRECTORY");
-    g_autofree char *home = sources ? path_resolve(sources, suite->folder) : NULL;
-    g_autofree char *top_file = g_build_filename(suite->folder, "CTestTestfile.cmake", NULL);
+
+    g_autofree char *top_file = g_build_filename(suite->folder, SUITE_FILE, NULL);
     if (!g_file_test(top_file, G_FILE_TEST_IS_REGULAR))
         return error_set(error, ERROR_MISSING, "there is no %s; configure the build first", top_file);
-    if (!project_contains(project, suite->folder) && !(home && project_contains(project, home)))
-        return error_set(error, ERROR_FAILED,
-                         "%s is no build of this project; if it is, add it to build_folders in reckon.ini",
-                         suite->folder);
-    project_add_folder(project, suite->folder);
-    if (home)
-        project_add_folder(project, home);
-
+    if (!runner_adopt_build(project, suite->folder, sources, error))
+        return false;
     g_autoptr(GBytes) output = show_tests(suite, error);
     if (!output)
         return false;
@@ -187,7 +183,7 @@ static bool list(Project *project, const Suite *suite, GPtrArray *tests, GError 
     return true;
 }
 
-static GHashTable *failures(const RunnerCall *call, const Suite *suite)
+static void judge(const RunnerCall *call, const Suite *suite, GPtrArray *tests)
 {
     g_autofree char *logs = g_build_filename(suite->folder, "Testing", "Temporary", "LastTestsFailed", NULL);
     g_autofree char *log = NULL;
@@ -195,17 +191,36 @@ static GHashTable *failures(const RunnerCall *call, const Suite *suite)
         if (!log && g_str_has_prefix(path, logs) && path_has_extension(path, ".log"))
             log = text_file_load(path);
     /* A dashboard script may exit 0 after failures, so the log comes first. */
-    if (!log && call->status)
-        return NULL;
-    if (call->status < 0 || (call->status && !(call->status & STATUS_TESTS_FAILED)))
-        return NULL;
-
-    GHashTable *names = table_new(NULL);
+    if (call->status < 0 || (call->status && !(log && call->status & STATUS_TESTS_FAILED)))
+        return;
+    g_autoptr(GHashTable) names = table_new(NULL);
     g_auto(GStrv) lines = g_strsplit(log ? log : "", "\n", -1);
     for (char **line = lines; *line; line++)
         if (strchr(*line, ':'))
             set_add(names, strchr(*line, ':') + 1); /* after the test's number */
-    return names;
+    EACH_POINTER (ListedTest, test, tests)
+        test->verdict = g_hash_table_contains(names, test->runner_name) ? VERDICT_FAILED : VERDICT_PASSED;
 }
 
-const Runner ctest_runner = {"ctest", find_suite, list, defines_tests, failures};
+/* In ctest, setting this property adds to what the test has. */
+static char *show_skips(const Suite *suite, const GPtrArray *tests)
+{
+    GString *script = g_string_new("include(");
+    g_autofree char *own = g_build_filename(suite->folder, SUITE_FILE, NULL);
+    append_quoted(script, own);
+    g_string_append(script, ")\nset_tests_properties(");
+    EACH_POINTER (const ListedTest, test, tests)
+        if (test->signal)
+            append_quoted(script, test->runner_name);
+    g_string_append(script, "\"\" PROPERTIES SKIP_REGULAR_EXPRESSION \"^" SKIP_MESSAGE "\")\n");
+    return g_string_free(script, false);
+}
+
+static bool is_program(const char *name, const char *const *arguments)
+{
+    (void)arguments;
+    return g_str_equal(name, "ctest");
+}
+
+const Runner ctest_runner = {"ctest",    is_program, defines_tests, judge,
+                             SUITE_FILE, find_suite, list,          .show_skips = show_skips};

@@ -101,12 +101,13 @@ static void write_traces(Store *store, bool *is_used)
 static void write_tests(Store *store)
 {
     store_file_execute(store->file, "DELETE FROM tests");
-    g_autoptr(sqlite3_stmt) insert = store_file_prepare(
-        store->file,
-        "INSERT INTO tests (run, name, launch, failed, cause, detail, seconds) VALUES (?, ?, ?, ?, ?, ?, ?)");
+    g_autoptr(sqlite3_stmt) insert =
+        store_file_prepare(store->file, "INSERT INTO tests (run, name, launch, failed, cause, detail, seconds, "
+                                        "last_failed) VALUES (?, ?, ?, ?, ?, ?, ?, ?)");
     EACH_POINTER (const Test, test, store->tests)
-        store_file_run(store->file, insert, "itdiitr", test->run->id, test->name, &test->launch,
-                       (int64_t)test->failed, (int64_t)test->cause, test->detail, test->seconds);
+        store_file_run(store->file, insert, "itdiitri", test->run->id, test->name, &test->launch,
+                       (int64_t)test->failed, (int64_t)test->cause, test->detail, test->seconds,
+                       (int64_t)test->last_failed);
 }
 
 static void write_facts(Store *store, const bool *is_used)
@@ -142,6 +143,7 @@ bool store_commit(Store *store, World *world, GError **error)
     write_traces(store, is_used);
     write_tests(store);
     write_unstable(store);
+    evidence_write(store->file, store->evidence);
     write_facts(store, is_used);
     write_file_digests(store->file, world);
     store_file_commit(store->file);
@@ -149,4 +151,16 @@ bool store_commit(Store *store, World *world, GError **error)
         return true;
     g_propagate_error(error, g_error_copy(store->file->error));
     return false;
+}
+
+bool store_replace(Store *store, Store *fresh, World *world, GError **error)
+{
+    fresh->file = g_steal_pointer(&store->file);
+    fresh->file->stored_fact_limit = 0;
+    store_file_execute(fresh->file,
+                       "DELETE FROM scopes; DELETE FROM traces; DELETE FROM runs; DELETE FROM facts");
+    if (!store_commit(fresh, world, error))
+        return false;
+    store_file_execute(fresh->file, "VACUUM"); /* if this fails the file is only larger */
+    return true;
 }

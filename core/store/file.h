@@ -36,6 +36,10 @@ bool store_file_step(StoreFile *file, sqlite3_stmt *statement);
  */
 void store_file_run(StoreFile *file, sqlite3_stmt *statement, const char *types, ...);
 
+/* From evidence.c. */
+void evidence_read(StoreFile *file, GArray *rows);
+void evidence_write(StoreFile *file, const GArray *rows);
+
 const char *column_text(sqlite3_stmt *row, int column);
 Digest column_digest(sqlite3_stmt *row, int column);
 GBytes *column_bytes(sqlite3_stmt *row, int column);

@@ -37,6 +37,33 @@ void scopes_add_inherited(const GArray *scopes, GArray *indexes)
                 g_array_append_val(indexes, *parent);
 }
 
+GPtrArray *scopes_find_heirs(const GArray *scopes)
+{
+    GPtrArray *heirs = g_ptr_array_new_full(scopes->len, (GDestroyNotify)g_array_unref);
+    for (uint32_t i = 0; i < scopes->len; i++)
+        g_ptr_array_add(heirs, g_array_new(false, false, sizeof(uint32_t)));
+    for (uint32_t i = 0; i < scopes->len; i++)
+        EACH (const uint32_t, parent, scope_at(scopes, i)->parents)
+            g_array_append_val(heirs->pdata[*parent], i);
+    return heirs;
+}
+
+void scopes_mark_heirs(const GArray *scopes, bool *flags)
+{
+    g_autoptr(GPtrArray) heirs = scopes_find_heirs(scopes);
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+    for (uint32_t i = 0; i < scopes->len; i++)
+        if (flags[i])
+            g_ptr_array_add(pending, heirs->pdata[i]);
+    EACH_POINTER (const GArray, list, pending) {
+        EACH (const uint32_t, heir, list) {
+            if (!flags[*heir])
+                g_ptr_array_add(pending, heirs->pdata[*heir]);
+            flags[*heir] = true;
+        }
+    }
+}
+
 char *scope_describe(const Scope *scope)
 {
     static const char *const formats[] = {[SCOPE_CASE] = "case %s",

@@ -49,6 +49,12 @@ GHashTable *scopes_index_cases(const GArray *scopes);
 /* Appends to `indexes` (uint32_t) all that those in it inherit, however indirectly, once each. */
 void scopes_add_inherited(const GArray *scopes, GArray *indexes);
 
+/* Sets the flag of each scope that inherits one whose flag is set. */
+void scopes_mark_heirs(const GArray *scopes, bool *flags);
+
+/* For each scope, the indexes (uint32_t) of those that inherit it directly. The caller frees the list. */
+GPtrArray *scopes_find_heirs(const GArray *scopes);
+
 /* Words such as "the set-up of suite Db". The caller frees them. */
 char *scope_describe(const Scope *scope);
 

@@ -110,14 +110,14 @@ static Run *run_of(Store *store, GHashTable *by_id, sqlite3_stmt *row)
 
 static void read_tests(Store *store, GHashTable *runs)
 {
-    g_autoptr(sqlite3_stmt) row =
-        store_file_prepare(store->file, "SELECT run, name, detail, launch, failed, cause, seconds FROM tests");
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(
+        store->file, "SELECT run, name, detail, launch, failed, cause, seconds, last_failed FROM tests");
     while (store_file_step(store->file, row)) {
         Test *test = g_new(Test, 1);
         *test = (Test){run_of(store, runs, row),      g_strdup(column_text(row, 1)),
                        g_strdup(column_text(row, 2)), column_digest(row, 3),
                        sqlite3_column_int(row, 4),    (Dump__Cause)sqlite3_column_int(row, 5),
-                       sqlite3_column_double(row, 6)};
+                       sqlite3_column_double(row, 6), (uint64_t)sqlite3_column_int64(row, 7)};
         g_ptr_array_add(store->tests, test);
     }
 }
@@ -188,15 +188,22 @@ static void read_file_digests(Store *store, World *world)
         world_remember_digest(world, (uint64_t)sqlite3_column_int64(row, 0), column_digest(row, 1));
 }
 
-static Store *open_store(World *world, bool to_write, GError **error)
+Store *store_new(void)
 {
-    g_autoptr(Store) store = g_new0(Store, 1);
+    Store *store = g_new0(Store, 1);
+    store->evidence = evidence_rows_new();
     store->facts = facts_new();
     store->runs = g_ptr_array_new_with_free_func(run_free);
     store->tests = g_ptr_array_new_with_free_func(test_free);
     store->traces = lists_new();
     store->unstable = table_new((GDestroyNotify)g_hash_table_unref);
-    store->file = store_file_open(world->project->store, to_write);
+    return store;
+}
+
+static Store *open_store(const char *path, World *world, bool to_write, GError **error)
+{
+    g_autoptr(Store) store = store_new();
+    store->file = store_file_open(path, to_write);
 
     g_autoptr(GHashTable) runs = g_hash_table_new(g_int64_hash, g_int64_equal);
     read_facts(store);
@@ -204,7 +211,9 @@ static Store *open_store(World *world, bool to_write, GError **error)
     read_tests(store, runs);
     read_traces(store, runs);
     read_unstable(store);
-    read_file_digests(store, world);
+    evidence_read(store->file, store->evidence);
+    if (world)
+        read_file_digests(store, world);
     if (store->file->error) {
         g_propagate_error(error, g_steal_pointer(&store->file->error));
         return NULL;
@@ -216,7 +225,12 @@ static Store *open_store(World *world, bool to_write, GError **error)
 
 Store *store_open(World *world, GError **error)
 {
-    return open_store(world, false, error);
+    return open_store(world->project->store, world, false, error);
+}
+
+Store *store_open_other(const char *path, GError **error)
+{
+    return open_store(path, NULL, false, error);
 }
 
 Store *store_open_to_write(World *world, GError **error)
@@ -235,7 +249,7 @@ Store *store_open_to_write(World *world, GError **error)
         g_strdup_printf(IGNORE_FILE_HEAD "/%s\n/%s-journal\n/%s.damaged\n", name, name, name);
     if (is_ours && !g_file_test(ignore_file, G_FILE_TEST_EXISTS))
         g_file_set_contents(ignore_file, patterns, -1, NULL);
-    return open_store(world, true, error);
+    return open_store(path, world, true, error);
 }
 
 char *store_set_aside(const Project *project, GError **error)
@@ -252,6 +266,7 @@ void store_free(Store *store)
     g_clear_pointer(&store->file, store_file_close);
     g_hash_table_unref(store->traces);
     g_hash_table_unref(store->unstable);
+    g_array_unref(store->evidence);
     g_ptr_array_unref(store->tests);
     g_ptr_array_unref(store->runs);
     facts_free(store->facts);

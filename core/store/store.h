@@ -5,6 +5,7 @@
 #ifndef CORE_STORE_STORE_H
 #define CORE_STORE_STORE_H
 
+#include "core/store/evidence.h"
 #include "core/store/scope.h"
 #include "core/verify/world.h"
 #include "schemas/dump.pb-c.h"
@@ -28,6 +29,7 @@ typedef struct {
     bool failed;
     Dump__Cause cause;
     double seconds;
+    uint64_t last_failed;
 } Test;
 
 typedef struct {
@@ -45,6 +47,7 @@ typedef struct {
     GPtrArray *runs, *tests;
     GHashTable *traces;   /* a test's name to its traces, newest first */
     GHashTable *unstable; /* a module to the set of its order-unstable functions */
+    GArray *evidence;     /* Evidence, oldest first */
     struct StoreFile *file;
 } Store;
 
@@ -54,7 +57,13 @@ typedef struct {
  */
 Store *store_open(World *world, GError **error);
 
-/* The same, but it makes a missing store, and holds the write lock until it is freed. */
+/* The same for a store that is not the project's. */
+Store *store_open_other(const char *path, GError **error);
+
+/* An empty one, in memory. */
+Store *store_new(void);
+
+/* As store_open(), but it makes a missing store, and holds the write lock until it is freed. */
 Store *store_open_to_write(World *world, GError **error);
 
 /* Renames a damaged store, so that nothing is lost. Returns the new name, which the caller frees, or NULL. */
@@ -62,6 +71,9 @@ char *store_set_aside(const Project *project, GError **error);
 
 /* Drops the facts that nothing refers to, and writes the changes. On failure the file is as it was. */
 bool store_commit(Store *store, World *world, GError **error);
+
+/* As store_commit(), but the file gets the content of `fresh`, from store_new(), and shrinks to fit. */
+bool store_replace(Store *store, Store *fresh, World *world, GError **error);
 
 void store_free(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_free)

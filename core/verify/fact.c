@@ -136,6 +136,8 @@ char *fact_describe(const Fact *fact)
     case FACT_SIZE:
     case FACT_KIND:
         return g_strdup_printf("path %s", subject);
+    case FACT_LEFT:
+        return g_strdup_printf("its output %s", subject);
     case FACT_LINK:
         return g_strdup_printf("link %s", subject);
     case FACT_LISTING:

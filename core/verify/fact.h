@@ -49,7 +49,11 @@ typedef enum {
         50,          /* it has the cases; the name is its framework, folder and filters, one on each line */
     FACT_READS = 51, /* this and the next two name a global */
     FACT_READS_HEAP = 52,
-    FACT_LEAVES = 53
+    FACT_LEAVES = 53,
+    FACT_START = 54, /* its version is a lineage_key(), and its name a SkipSignal */
+
+    /* The test left this at a path; only `reckon run` checks it. It has a name if others need it. */
+    FACT_LEFT = 55
 } FactKind;
 
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "core/image/hash.h"
 #include "core/image/registrars.h"
+#include "schemas/dump_format.h"
 
 enum { CODE_BUDGET = 128 << 20, MODULE_BUDGET = 512 };
 
@@ -35,6 +36,7 @@ Module *modules_get(World *world, const char *subject)
     module = g_new0(Module, 1);
     module->path = project_absolute(world->project, subject);
     module->is_project = project_owns_module(world->project, module->path);
+    module->identity = file_identity(world_status(world, module->path));
     module->elf = elf_file_open(module->path, NULL);
     read_linkage(module);
     g_hash_table_insert(world->modules, g_strdup(subject), module);
@@ -83,8 +85,17 @@ bool modules_are_heavy(World *world)
     return code > CODE_BUDGET || g_hash_table_size(world->modules) > MODULE_BUDGET;
 }
 
+bool modules_have_changed(World *world)
+{
+    EACH_ENTRY (subject, const Module, module, world->modules)
+        if (module->identity != file_identity(world_status(world, module->path)))
+            return true;
+    return false;
+}
+
 void modules_trim(World *world)
 {
+    g_hash_table_remove_all(world->module_versions);
     g_hash_table_remove_all(world->modules);
 }
 
@@ -97,7 +108,9 @@ static guint count_pieces(Module *module, uint64_t hash)
             if (image_atom(image, i)->name)
                 continue;
             gpointer key = GSIZE_TO_POINTER(hash_atom(module->image, i, HASH_EXACT).low);
-            g_hash_table_insert(module->piece_counts, key, GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, key)) + 1));
+            g_hash_table_insert(
+                module->piece_counts, key,
+                GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, key)) + 1));
         }
     }
     return GPOINTER_TO_UINT(g_hash_table_lookup(module->piece_counts, GSIZE_TO_POINTER(hash)));
@@ -174,7 +187,7 @@ static Digest observe_bindings(World *world, const char *subjects)
     return sum;
 }
 
-Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name)
+static Digest observe(World *world, FactKind kind, const char *subject, const char *name)
 {
     if (kind == FACT_BINDINGS)
         return observe_bindings(world, subject);
@@ -200,4 +213,19 @@ Digest modules_observe(World *world, FactKind kind, const char *subject, const c
                : hash_atom(image, index,
                            kind == FACT_FUNCTION_WITHOUT_LINES || kind == FACT_UNSTABLE ? HASH_WITHOUT_LINES
                                                                                         : HASH_EXACT);
+}
+
+/* What is about a whole module takes long enough to be worth remembering. */
+Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name)
+{
+    if (*name)
+        return observe(world, kind, subject, name);
+    g_autofree char *key = g_strdup_printf("%d %s", kind, subject);
+    Digest *version = g_hash_table_lookup(world->module_versions, key);
+    if (!version) {
+        version = g_new(Digest, 1);
+        *version = observe(world, kind, subject, name);
+        g_hash_table_insert(world->module_versions, g_steal_pointer(&key), version);
+    }
+    return *version;
 }

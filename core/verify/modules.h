@@ -8,6 +8,7 @@
 
 typedef struct {
     char *path; /* absolute */
+    uint64_t identity;
     bool is_project;
     ElfFile *elf;        /* NULL if the file is gone, or is no module */
     GHashTable *exports; /* a name to its ElfSymbol */
@@ -32,6 +33,7 @@ bool modules_use_framework(World *world, const char *subject, const Framework *f
 
 /* Whether the images take so much memory that it is time for modules_trim(), which drops every module. */
 bool modules_are_heavy(World *world);
+bool modules_have_changed(World *world);
 void modules_trim(World *world);
 
 Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name);

@@ -1,17 +1,26 @@
 #include "core/verify/verify.h"
 
+#include <string.h>
+
 enum { UNCHECKED, HOLDS, CHANGED, GONE };
 
 struct Verifier {
     World *world;
     uint8_t *answers; /* by id */
+    uint32_t limit;
+    GArray *of_inputs; /* uint32_t: the ids of the answers that are not about a module's parts */
     GPtrArray *shared, *modules;
 };
 
 Verifier *verifier_new(World *world, const Facts *facts)
 {
     Verifier *verifier = g_new(Verifier, 1);
-    *verifier = (Verifier){world, g_new0(uint8_t, facts_limit(facts)), NULL, g_ptr_array_new()};
+    *verifier = (Verifier){world,
+                           g_new0(uint8_t, facts_limit(facts)),
+                           facts_limit(facts),
+                           g_array_new(false, false, sizeof(uint32_t)),
+                           NULL,
+                           g_ptr_array_new()};
     return verifier;
 }
 
@@ -19,8 +28,18 @@ void verifier_free(Verifier *verifier)
 {
     g_clear_pointer(&verifier->shared, g_ptr_array_unref);
     g_ptr_array_unref(verifier->modules);
+    g_array_unref(verifier->of_inputs);
     g_free(verifier->answers);
     g_free(verifier);
+}
+
+void verifier_forget(Verifier *verifier, bool modules_have_changed)
+{
+    EACH (const uint32_t, id, verifier->of_inputs)
+        verifier->answers[*id] = UNCHECKED;
+    verifier->of_inputs->len = 0;
+    if (modules_have_changed)
+        memset(verifier->answers, UNCHECKED, verifier->limit);
 }
 
 static int answer(Verifier *verifier, const Fact *fact)
@@ -29,6 +48,8 @@ static int answer(Verifier *verifier, const Fact *fact)
     if (*known == UNCHECKED) {
         Digest now = world_observe(verifier->world, fact->kind, fact->subject, fact->name);
         bool is_gone = !digest_known(now) || digest_same(now, world_status_version(FACT_KIND, 0, 0));
+        if (fact->kind == FACT_MODULE || fact->kind > FACT_BINDINGS)
+            g_array_append_val(verifier->of_inputs, fact->id);
         *known = is_gone ? GONE : CHANGED;
         *known = digest_same(now, fact->version) ? HOLDS : *known;
     }

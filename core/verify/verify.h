@@ -11,6 +11,9 @@ Verifier *verifier_new(World *world, const Facts *facts);
 void verifier_free(Verifier *verifier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verifier, verifier_free)
 
+/* After world_look_again(). What is known of functions is kept unless `modules_have_changed`. */
+void verifier_forget(Verifier *verifier, bool modules_have_changed);
+
 bool verifier_holds(Verifier *verifier, const Fact *fact);
 
 /* Whether it does not hold because the thing is not there any more. */

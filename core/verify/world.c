@@ -21,23 +21,42 @@ World *world_new(Project *project)
     world->statuses = table_new(g_free);
     world->contents = table_new(g_free);
     world->words = table_new((GDestroyNotify)g_hash_table_unref);
+    world->module_versions = table_new(g_free);
     world->modules = table_new((GDestroyNotify)module_free);
     for (char **entry = environ; *entry; entry++) {
         size_t length = strcspn(*entry, "=");
         if ((*entry)[length])
-            g_hash_table_insert(world->environment, g_strndup(*entry, length),
-                                GSIZE_TO_POINTER(variable_hash(*entry, length, *entry + length + 1)));
+            g_hash_table_insert(
+                world->environment, g_strndup(*entry, length),
+                GSIZE_TO_POINTER(variable_hash(*entry, length, *entry + length + 1, project->root)));
     }
     return world;
 }
 
 void world_free(World *world)
 {
-    GHashTable *tables[] = {world->environment, world->file_digests, world->statuses,
-                            world->contents,    world->words,        world->modules};
+    GHashTable *tables[] = {world->environment, world->file_digests, world->statuses,       world->contents,
+                            world->words,       world->modules,      world->module_versions};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
     g_free(world);
+}
+
+void world_set_environment(World *world, GHashTable *environment)
+{
+    g_hash_table_unref(world->environment);
+    world->environment = environment;
+}
+
+bool world_look_again(World *world)
+{
+    g_hash_table_remove_all(world->statuses);
+    g_hash_table_remove_all(world->contents);
+    g_hash_table_remove_all(world->words);
+    bool has_changed = modules_have_changed(world);
+    if (has_changed)
+        modules_trim(world);
+    return has_changed;
 }
 
 const struct stat *world_status(World *world, const char *path)
@@ -162,7 +181,7 @@ bool world_variable_counts(const World *world, const char *name)
 {
     static const char own[] =
         "_ PWD OLDPWD SHLVL LD_PRELOAD MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES MAKE_TERMOUT MAKE_TERMERR "
-        "MALLOC_PERTURB_ REC_TEST REC_DIR REC_ROOT REC_STORE REC_CACHE REC_LINK REC_MODE";
+        "MALLOC_PERTURB_ TEST_LOGS REC_TEST REC_DIR REC_ROOT REC_STORE REC_CACHE REC_LINK REC_MODE";
     return !word_in(name, own) && !patterns_match(world->project->settings->ignored_variables, name);
 }
 
@@ -225,6 +244,10 @@ static Digest observe_path(World *world, FactKind kind, const char *path, const 
         return observe_link(world, path);
     case FACT_LISTING:
         return observe_listing(world, path, name);
+    case FACT_LEFT:
+        if (!S_ISREG(status->st_mode) && !S_ISLNK(status->st_mode))
+            return world_status_version(FACT_KIND, status->st_mode, 0);
+        __attribute__((fallthrough));
     case FACT_SOURCE:
         return S_ISLNK(status->st_mode) ? observe_link(world, path) : observe_content(world, path);
     case FACT_MODULE:

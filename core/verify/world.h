@@ -20,12 +20,18 @@ typedef struct {
     Project *project;
     GHashTable *environment;  /* a variable's name to its variable_hash(); the process's own at first */
     GHashTable *file_digests; /* a set of FileDigest, by identity; the caller may fill and keep it */
-    GHashTable *statuses, *contents, *words, *modules;
+    GHashTable *statuses, *contents, *words, *modules, *module_versions;
 } World;
 
 World *world_new(Project *project);
 void world_free(World *world);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(World, world_free)
+
+/* It takes over the table. */
+void world_set_environment(World *world, GHashTable *environment);
+
+/* Begins a new snapshot. True if a module has changed, and then all Modules are gone. */
+bool world_look_again(World *world);
 
 /* The version that a thing has now; DIGEST_UNKNOWN if it is gone or unreadable, where that is no version. */
 Digest world_observe(World *world, FactKind kind, const char *subject, const char *name);

@@ -37,6 +37,8 @@ static long run_step(long first, long second, const StandIn *stand_in)
 {
     long result = 0;
 
+    if (stand_in->begins && stand_in->skip)
+        cut_add_sign(DUMP__SIGN__SKIPPED);
     if (stand_in->begins)
         cut_here((Cut){DUMP__BOUNDARY__CASE_BEGINS, stand_in->framework, stand_in->name, 0});
     if (!stand_in->skip)

@@ -121,7 +121,7 @@ static void put_launch(Encoder *encoder, const Event *event, const Context *cont
             continue;
         put_text_head(encoder, FIELD_VARIABLE, length);
         put_bytes(encoder, *entry, length);
-        uint64_t value = encoder->bytes ? variable_hash(*entry, length, *entry + length + 1) : 0;
+        uint64_t value = encoder->bytes ? variable_hash(*entry, length, *entry + length + 1, run.root) : 0;
         put_varint(encoder, FIELD_VALUE << 3 | 1);
         put_bytes(encoder, &value, sizeof value);
     }

@@ -88,6 +88,7 @@ static bool skip_case(Entry entry, const Mark *mark, const char *name)
         return false;
     switch ((MarkSkip)mark->skip) {
     case SKIP_BY_CALLBACK:
+        cut_add_sign(DUMP__SIGN__SKIPPED);
 
         *argument(registers, mark->callbacks[1]) = callbacks_skipper(skip_function(entry, mark));
         return false;
@@ -95,6 +96,7 @@ static bool skip_case(Entry entry, const Mark *mark, const char *name)
         *(bool *)evaluate(entry, &mark->value, &(uintptr_t){0}) = true;
         return false;
     case SKIP_BY_JUMP:
+        cut_add_sign(DUMP__SIGN__SKIPPED);
         registers->stub = (const uint8_t *)skip_function(entry, mark);
         return true;
     default:

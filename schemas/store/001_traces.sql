@@ -30,7 +30,8 @@ CREATE TABLE tests (
     failed  INTEGER NOT NULL,
     cause   INTEGER NOT NULL, -- a Cause of dump.proto if the trace was incomplete
     detail  TEXT NOT NULL,    -- of the cause; after a failure, the cases that failed, one on each line
-    seconds REAL NOT NULL
+    seconds REAL NOT NULL,
+    last_failed INTEGER NOT NULL -- a time, or 0; in a merge it wins over older traces
 );
 
 -- What one complete, passing run of a test depended on.
@@ -68,3 +69,28 @@ CREATE TABLE file_digests (
 
 -- Of every row of the tables above. SQLite alone does not notice a damaged value.
 CREATE TABLE checksum (digest BLOB NOT NULL);
+
+-- One completed `reckon run`. core/store/evidence.h describes the fields.
+CREATE TABLE evidence (
+    time              INTEGER PRIMARY KEY,
+    verdict           TEXT NOT NULL, -- follows from the rest; it is here for people's queries
+    enforced          INTEGER NOT NULL,
+    full              INTEGER NOT NULL,
+    tests             INTEGER NOT NULL,
+    seconds           REAL NOT NULL,
+    function_tests    INTEGER NOT NULL,
+    function_seconds  REAL NOT NULL,
+    module_tests      INTEGER NOT NULL,
+    module_seconds    REAL NOT NULL,
+    function_share    REAL NOT NULL,
+    rules             TEXT NOT NULL, -- nine numbers, for R1 to R9
+    complete          INTEGER NOT NULL,
+    held_by_child     INTEGER NOT NULL,
+    failures          INTEGER NOT NULL,
+    misses            TEXT NOT NULL, -- one id on each line
+    ladder            TEXT NOT NULL,
+    predicted         BLOB NOT NULL,
+    recorded          BLOB NOT NULL,
+    selection_seconds REAL NOT NULL,
+    analysis_seconds  REAL NOT NULL
+);

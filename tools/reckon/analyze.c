@@ -11,13 +11,12 @@ static int run(int count, char **arguments)
         return EXIT_BAD_USAGE;
     const char *chosen = g_getenv("REC_DIR");
     const char *const usual[] = {chosen && *chosen ? chosen : DUMP_FOLDER, NULL};
-    arguments[count] = NULL;
 
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GError) error = NULL;
     AnalyzeSummary summary = {.warnings = warnings};
     bool done = analyze(project, count > 1 ? (const char *const *)arguments + 1 : usual,
-                        (AnalyzeOptions){keep, NULL}, &summary, &error);
+                        (AnalyzeOptions){.keep = keep}, &summary, &error);
     EACH_POINTER (const char, warning, warnings)
         verb_say("%s", warning);
     if (!done)

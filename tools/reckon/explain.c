@@ -164,7 +164,8 @@ static bool find_decision(GHashTable *decisions, const char *id, Decision *found
         if (own)
             *found = *own;
         else if (index && test->reasons->len)
-            *found = (Decision){test->reasons, test->trace, scope_at(test->trace->scopes, index - 1), NULL, 0};
+            *found = (Decision){test->reasons, test->trace, scope_at(test->trace->scopes, index - 1),
+                                NULL,          0,           false};
     }
     return found->reasons;
 }

@@ -2,8 +2,7 @@
 #ifndef TOOLS_RECKON_REPORT_H
 #define TOOLS_RECKON_REPORT_H
 
-#include <jansson.h>
-
+#include "core/base/json.h"
 #include "selector/selection.h"
 #include "tools/reckon/verb.h"
 

@@ -1,3 +1,4 @@
+#include "tools/reckon/formats.h"
 #include "tools/reckon/report.h"
 
 static void say_summary(GHashTable *decisions)
@@ -21,11 +22,20 @@ static void say_summary(GHashTable *decisions)
 
 static int run(int count, char **arguments)
 {
+    g_autofree char *format = NULL;
+    GOptionEntry own = {
+        "format", 0, 0, G_OPTION_ARG_FILENAME, &format, "Print what a runner takes: " FORMAT_NAMES, "NAME"};
     g_auto(Report) report = {0};
-    if (!report_select(&report, &verb_select, (GOptionEntry){0}, &count, &arguments, 0))
+    if (!report_select(&report, &verb_select, own, &count, &arguments, 0))
         return EXIT_BAD_USAGE;
+    if (format && (report.as_json || !word_in(format, FORMAT_NAMES))) {
+        verb_say("--format takes one of " FORMAT_NAMES ", and does not go with --json");
+        return EXIT_BAD_USAGE;
+    }
     const Selection *selection = report.selection;
-    if (report.as_json) {
+    if (format) {
+        formats_print(selection, format);
+    } else if (report.as_json) {
         report_print(report_decisions(selection->decisions, selection->doubts->len));
     } else {
         g_autoptr(GHashTable) ids = report_ids(selection->decisions);

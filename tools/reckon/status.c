@@ -27,7 +27,7 @@ static int run(int count, char **arguments)
     g_autoptr(GError) error = NULL;
     g_autoptr(Store) store = store_open(world, &error);
     if (!store && error->code == ERROR_MISSING) {
-        printf("%s; start with: reckon record -- make test && reckon analyze\n", error->message);
+        printf("%s; start with: reckon run -- make test\n", error->message);
         return EXIT_SUCCESS;
     }
     if (!store)

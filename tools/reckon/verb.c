@@ -47,7 +47,7 @@ Project *verb_start(const Verb *verb, const GOptionEntry *options, int *count, c
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(verb->operands);
     g_option_context_set_summary(context, verb->summary);
-    g_option_context_set_strict_posix(context, verb == &verb_record);
+    g_option_context_set_strict_posix(context, g_str_has_prefix(verb->operands, "-- "));
     if (options)
         g_option_context_add_main_entries(context, options, NULL);
     g_option_context_add_main_entries(context, places, NULL);
@@ -61,6 +61,7 @@ Project *verb_start(const Verb *verb, const GOptionEntry *options, int *count, c
         ++*arguments;
         --*count;
     }
+    (*arguments)[*count] = NULL;
     if (*count - 1 < least || *count - 1 > most) {
         verb_say("usage: %s [OPTION...] %s", program, verb->operands);
         return NULL;

@@ -11,7 +11,8 @@ typedef struct {
     int (*run)(int count, char **arguments); /* the first argument is the verb */
 } Verb;
 
-extern const Verb verb_record, verb_analyze, verb_select, verb_explain, verb_status, verb_doctor;
+extern const Verb verb_run, verb_affected, verb_merge, verb_gc, verb_record, verb_analyze, verb_select,
+    verb_explain, verb_status, verb_doctor;
 
 /*
  * Takes the verb's options, and --root, --store and --config, out of the arguments, and opens the project.

@@ -1,0 +1,29 @@
+#include "tools/reckon/ci.h"
+
+#include "core/base/json.h"
+
+static const char *variable(const char *name)
+{
+    const char *value = g_getenv(name);
+    return value ? value : "";
+}
+
+static bool is_github_push_to_default(void)
+{
+    const char *ref = variable("GITHUB_REF");
+    const char *branch =
+        g_str_has_prefix(ref, "refs/heads/") ? ref + sizeof "refs/heads/" - 1 : variable("GITHUB_REF_NAME");
+    if (!g_str_equal(variable("GITHUB_EVENT_NAME"), "push"))
+        return false;
+    g_autoptr(json_t) event = json_load_file(variable("GITHUB_EVENT_PATH"), 0, NULL);
+    const char *usual = json_text_at(json_object_get(event, "repository"), "default_branch");
+    return *usual ? g_str_equal(branch, usual) : word_in(branch, "main master");
+}
+
+/* GitLab leaves CI_COMMIT_BRANCH unset in a merge request's pipeline. */
+bool ci_is_on_default_branch(void)
+{
+    return is_github_push_to_default() ||
+           (*variable("CI_COMMIT_BRANCH") &&
+            g_str_equal(variable("CI_COMMIT_BRANCH"), variable("CI_DEFAULT_BRANCH")));
+}

@@ -1,0 +1,406 @@
+#include "tools/reckon/live/decider.h"
+
+#include "analyzer/lineage.h"
+#include "schemas/dump_format.h"
+#include "selector/rules.h"
+#include "selector/suites.h"
+#include "tools/reckon/live/answers.h"
+
+#include <string.h>
+
+/* Today's tests of a runner that is at work. */
+typedef struct {
+    GPtrArray *tests;
+    GHashTable *by_name, *by_launch;
+    bool shows_skips;
+} Listed;
+
+/* What is kept of a process that has asked. */
+typedef struct {
+    uint64_t id;
+    Lineage lineage;
+    GStrv arguments;       /* of a runner that has yet to open its suite */
+    const Runner *runner;  /* likewise */
+    Listed *listed;        /* or NULL */
+    const Decision *cases; /* of the test that it is part of, until the program with those cases has asked */
+} Asker;
+
+struct Decider {
+    Project *project;
+    char *folder;
+    bool skips;
+    World *world;
+    Store *store; /* or NULL */
+    Rules rules;
+    Digest fingerprint;
+    GHashTable *starts; /* a lineage_key() to the traces that have it */
+    GHashTable *rows;   /* a test's name to its Tests */
+    GHashTable *askers, *skips_by_process;
+    GHashTable *choices; /* by the process's id and the test's name */
+    GHashTable *no_paths;
+};
+
+static void asker_free(gpointer pointer)
+{
+    Asker *asker = pointer;
+    if (asker->listed) {
+        g_hash_table_unref(asker->listed->by_name);
+        g_hash_table_unref(asker->listed->by_launch);
+        g_ptr_array_unref(asker->listed->tests);
+    }
+    g_free(asker->listed);
+    g_strfreev(asker->arguments);
+    g_free(asker);
+}
+
+static void skip_free(gpointer pointer)
+{
+    Skip *skip = pointer;
+    g_clear_pointer(&skip->cases, g_ptr_array_unref);
+    g_free(skip);
+}
+
+static void choice_free(gpointer choice)
+{
+    decision_free(((Choice *)choice)->decision);
+    g_free(choice);
+}
+
+static char *start_key(Digest key)
+{
+    return g_strdup_printf("%lx %lx", key.low, key.high);
+}
+
+static void index_store(Decider *decider)
+{
+    Store *store = decider->store;
+    EACH_POINTER (const Run, run, store->runs)
+        suites_add_folders(decider->project, run);
+    EACH_POINTER (Test, row, store->tests)
+        g_ptr_array_add(lists_at(decider->rows, row->name), row);
+    EACH_ENTRY (name, const GPtrArray, traces, store->traces) {
+        EACH_POINTER (Trace, trace, traces) {
+            g_autoptr(GPtrArray) facts = trace_facts(store, trace);
+            EACH_POINTER (const Fact, fact, facts) {
+                g_autofree char *key = fact->kind == FACT_START ? start_key(fact->version) : NULL;
+                if (key)
+                    g_ptr_array_add(lists_at(decider->starts, key), trace);
+            }
+        }
+    }
+    rules_init(&decider->rules, decider->world, store);
+    decider->rules.is_live = true;
+}
+
+Decider *decider_new(Project *project, const char *folder, bool skips, GError **problem)
+{
+    Decider *decider = g_new(Decider, 1);
+    *decider =
+        (Decider){project,
+                  g_strdup(folder),
+                  skips,
+                  world_new(project),
+                  .starts = lists_new(),
+                  .rows = lists_new(),
+                  .askers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, asker_free),
+                  .skips_by_process = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, skip_free),
+                  .choices = table_new(choice_free),
+                  .no_paths = table_new(NULL)};
+    decider->store = store_open(decider->world, problem);
+    if (decider->store)
+        index_store(decider);
+    return decider;
+}
+
+void decider_free(Decider *decider)
+{
+    if (decider->store)
+        rules_clear(&decider->rules);
+    GHashTable *tables[] = {decider->starts, decider->rows,    decider->skips_by_process,
+                            decider->askers, decider->choices, decider->no_paths};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+    g_clear_pointer(&decider->store, store_free);
+    world_free(decider->world);
+    g_free(decider->folder);
+    g_free(decider);
+}
+
+GHashTable *decider_skips(const Decider *decider)
+{
+    return decider->skips_by_process;
+}
+
+Digest decider_fingerprint(const Decider *decider)
+{
+    return decider->fingerprint;
+}
+
+/* That of the suite, if it has one there; else the latest. */
+static const Test *find_row(const Decider *decider, const char *name, const char *suite)
+{
+    const Test *found = NULL;
+    EACH_POINTER (const Test, row, lists_at(decider->rows, name)) {
+        if (!g_strcmp0(row->run->suite, suite))
+            return row;
+        found = found && found->run->time > row->run->time ? found : row;
+    }
+    return found;
+}
+
+double decider_last_seconds(const Decider *decider, const char *name)
+{
+    const Test *row = find_row(decider, name, NULL);
+    return row ? row->seconds : 0;
+}
+
+static char *choice_key(uint64_t process, const char *name)
+{
+    return g_strdup_printf("%lx %s", process, name);
+}
+
+static Choice *keep_choice(Decider *decider, uint64_t process, const char *name, Decision *decision)
+{
+    Choice *choice = g_new(Choice, 1);
+    *choice = (Choice){decision, decision_runs(decision)};
+    g_hash_table_insert(decider->choices, choice_key(process, name), choice);
+    return choice;
+}
+
+const Choice *decider_choice(Decider *decider, const TestResult *result)
+{
+    const Choice *found = NULL;
+    EACH (const uint64_t, start, result->starts) {
+        g_autofree char *key = choice_key(*start, result->name);
+        const Choice *choice = g_hash_table_lookup(decider->choices, key);
+        if (!choice || decision_runs(choice->decision) || start + 1 == start_end) {
+            found = choice;
+            break;
+        }
+    }
+    if (found)
+        return found;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Upcoming test = {result->name, find_row(decider, result->name, NULL), .traces = none};
+    Decision *decision = decider->store ? rules_apply(&decider->rules, &test) : decision_new();
+    if (!decider->store)
+        decision_add(decision, "R1", "it has no trace");
+    if (decider->store && store_traces(decider->store, result->name)->len &&
+        g_str_equal(g_array_index(decision->reasons, Reason, 0).rule, "R1")) {
+        g_array_set_size(decision->reasons, 0);
+        decision_add(decision, "R3", "its command, its folder, its variables or what starts it have changed");
+    }
+    return keep_choice(decider, 0, result->name, decision);
+}
+
+static void look_again(Decider *decider)
+{
+    Rules *rules = &decider->rules;
+    const Settings *settings = decider->project->settings;
+    bool has_changed = world_look_again(decider->world);
+    verifier_forget(rules->verifier, has_changed);
+    if (has_changed) {
+        g_hash_table_remove_all(rules->listings);
+        g_hash_table_remove_all(rules->unstable_reach);
+    }
+    if (!rules->changes && (settings->run_all_on->len || settings->depends_paths->len))
+        rules->changes = changes_new(decider->world, decider->store, rules->verifier, decider->no_paths);
+    if (!digest_known(decider->fingerprint))
+        decider->fingerprint = world_observe(decider->world, FACT_FINGERPRINT, "", "");
+}
+
+static SkipSignal signal_of(const GPtrArray *facts)
+{
+    SkipSignal signal = SIGNAL_NONE;
+    EACH_POINTER (const Fact, fact, facts) {
+        if (fact->kind == FACT_START && !word_in(fact->name, "1 2 3 4"))
+            return SIGNAL_NONE;
+        signal = fact->kind == FACT_START ? (SkipSignal)(*fact->name - '0') : signal;
+    }
+    return signal;
+}
+
+/* Sets `signal` to how the test would be skipped. */
+static Decision *choose(Decider *decider, const Asker *asker, const GPtrArray *traces, const ListedTest *listed,
+                        SkipSignal *signal)
+{
+    const Trace *newest = traces->pdata[0];
+    Upcoming test = {newest->name, find_row(decider, newest->name, newest->run->suite),
+                     listed ? listed->definition : newest->launch, true, traces};
+    Decision *decision = rules_apply(&decider->rules, &test);
+    g_autoptr(GPtrArray) facts =
+        decision->trace ? trace_facts(decider->store, decision->trace) : g_ptr_array_new();
+    *signal = signal_of(facts);
+    if (!*signal && !decision->reasons->len)
+        decision_add(decision, "R3",
+                     "it is a fixture or a server, or its output is captured, so it is never skipped");
+    Choice *choice = keep_choice(decider, asker->id, test.name, decision);
+    choice->runs_by_module |= verifier_is_rebuilt(decider->rules.verifier, facts, NULL);
+    return decision;
+}
+
+static void keep_skip(Decider *decider, Asker *asker, const Decision *decision, GPtrArray *cases)
+{
+    const Trace *trace = decision->trace;
+    Skip *skip = g_new(Skip, 1);
+    *skip = (Skip){trace->name, trace->run->key, trace->run->suite, cases, !decision->running_cases};
+    g_hash_table_insert(decider->skips_by_process, &asker->id, skip);
+}
+
+/* A wrapper, such as libtool's, may come between the test's first process and the program. */
+static void answer_in_test(Decider *decider, Asker *asker, const Process *process, GByteArray *answer)
+{
+    const Decision *decision = asker->cases;
+    g_autoptr(GPtrArray) facts = trace_facts(decider->store, decision->trace);
+    const Fact *program = facts_find_kind(facts, FACT_CASE_PROGRAM);
+    g_autofree char *path = path_resolve(process->program, "/");
+    if (!program || !g_str_equal(program->subject, project_relative(decider->project, path))) {
+        answer_plainly(answer, ANSWER_RUN, NULL);
+        return;
+    }
+    g_autofree char *name = g_strndup(program->name, strcspn(program->name, "\n"));
+    const Framework *framework = framework_named(name);
+    GPtrArray *cases =
+        framework ? answer_skip_cases(answer, framework, (const char *const *)process->arguments, decision)
+                  : NULL;
+    if (cases)
+        keep_skip(decider, asker, decision, cases);
+    else
+        answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
+}
+
+/* Whether each test that the runner starts in the same way as this one is among `by_name`. */
+static bool knows_twins(const Listed *listed, const ListedTest *test, GHashTable *by_name)
+{
+    g_autofree char *key = runner_launch_key(test->directory, (const char *const *)test->command);
+    EACH_POINTER (const ListedTest, twin, lists_at(listed->by_launch, key))
+        if (!g_hash_table_contains(by_name, twin->name))
+            return false;
+    return true;
+}
+
+static GHashTable *group_traces(const GPtrArray *traces, const Listed *listed)
+{
+    GHashTable *by_name = lists_new();
+    EACH_POINTER (Trace, trace, traces)
+        if (listed ? *trace->run->runner && g_hash_table_contains(listed->by_name, trace->name)
+                   : !*trace->run->runner)
+            g_ptr_array_add(lists_at(by_name, trace->name), trace);
+    return by_name;
+}
+
+static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GHashTable *by_name,
+                        const Process *process, GByteArray *answer)
+{
+    look_again(decider);
+    SkipSignal signal = SIGNAL_NONE;
+    Decision *decision = NULL;
+    bool is_skipped = true;
+    bool may_skip = decider->skips;
+    EACH_ENTRY (name, const GPtrArray, traces, by_name) {
+        const ListedTest *test = listed ? g_hash_table_lookup(listed->by_name, name) : NULL;
+        decision = choose(decider, asker, traces, test, &signal);
+        if (test && !knows_twins(listed, test, by_name))
+            decision_add(decision, "R1", "a test with the same command has no trace");
+        is_skipped &= !decision_runs(decision) && !decision->must_start;
+        may_skip &= !decision->reasons->len;
+    }
+    if (may_skip && is_skipped && (signal != SIGNAL_MESSAGE || (listed && listed->shows_skips))) {
+        keep_skip(decider, asker, decision, NULL);
+        answer_skip_test(answer, signal);
+    } else if (may_skip && decision->cases && g_hash_table_size(by_name) == 1) {
+        asker->cases = decision;
+        answer_in_test(decider, asker, process, answer);
+    } else {
+        answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
+    }
+}
+
+static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Process *process,
+                         GByteArray *answer)
+{
+    if (!parent)
+        world_set_environment(decider->world, process_environment(process));
+    asker->cases = parent ? parent->cases : NULL;
+    if (asker->cases) {
+        answer_in_test(decider, asker, process, answer);
+        return;
+    }
+    const Lineage *above = parent ? &parent->lineage : &(Lineage){0};
+    g_autofree char *key = start_key(lineage_key(decider->world, above, process));
+    const GPtrArray *traces = g_hash_table_lookup(decider->starts, key);
+    g_autoptr(GHashTable) by_name = traces ? group_traces(traces, parent ? parent->listed : NULL) : NULL;
+    if (by_name && g_hash_table_size(by_name)) {
+        answer_test(decider, asker, parent ? parent->listed : NULL, by_name, process, answer);
+        return;
+    }
+    asker->lineage = lineage_next(decider->world, above, process);
+    const Runner *runner = process_runner(process);
+    if (runner && runner->list) {
+        asker->runner = runner;
+        asker->arguments = g_strdupv(process->arguments);
+    }
+    /* What a runner starts and no trace knows is a new test, or a build. Nothing inside either is skipped. */
+    bool is_unknown_test = parent && parent->listed && !runner;
+    answer_plainly(answer,
+                   asker->runner     ? ANSWER_ASK_AT_OPEN
+                   : is_unknown_test ? ANSWER_RUN_QUIETLY
+                                     : ANSWER_RUN,
+                   asker->runner ? runner->suite_file : NULL);
+}
+
+static Listed *listed_new(GPtrArray *tests)
+{
+    Listed *listed = g_new(Listed, 1);
+    *listed = (Listed){tests, g_hash_table_new(g_str_hash, g_str_equal), lists_new(), false};
+    EACH_POINTER (ListedTest, test, tests) {
+        g_autofree char *key = runner_launch_key(test->directory, (const char *const *)test->command);
+        g_ptr_array_add(lists_at(listed->by_launch, key), test);
+        g_hash_table_insert(listed->by_name, test->name, test);
+    }
+    return listed;
+}
+
+static void answer_open(Decider *decider, Asker *asker, const char *path, GByteArray *answer)
+{
+    const Runner *runner = g_steal_pointer(&asker->runner);
+    g_autofree char *resolved = path_resolve(path, "/");
+    RunnerCall call = {(const char *const *)asker->arguments, .read = &(GPtrArray){(gpointer *)&resolved, 1}};
+    Suite suite = {0};
+    GPtrArray *tests =
+        runner->find_suite(&call, &suite) ? runner_list(runner, decider->project, &suite, NULL) : NULL;
+    asker->listed = tests ? listed_new(tests) : NULL;
+    g_autofree char *text =
+        tests && decider->skips && runner->show_skips ? runner->show_skips(&suite, tests) : NULL;
+    g_autofree char *served = g_strdup_printf("%s/%lx.suite", decider->folder, asker->id);
+    bool is_served = text && g_file_set_contents_full(served, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    if (is_served)
+        asker->listed->shows_skips = true;
+    answer_plainly(answer, is_served ? ANSWER_OPEN : ANSWER_RUN, is_served ? served : NULL);
+    g_free(suite.folder);
+    g_free(suite.configuration);
+}
+
+void decider_answer(Decider *decider, const Question *question, GByteArray *answer)
+{
+    Asker *asker = g_hash_table_lookup(decider->askers, &question->self);
+    if (asker && asker->runner && *question->path) {
+        answer_open(decider, asker, question->path, answer);
+        return;
+    }
+    g_autofree char *dump = g_strdup_printf("%s/%lx-%lx-%lx-%lx" DUMP_SUFFIX, decider->folder, question->run,
+                                            question->parent, question->self, question->pid);
+    Asker *parent = g_hash_table_lookup(decider->askers, &question->parent);
+    Process *process = process_new(dump);
+    process_read(process);
+    process_find_launch(process);
+    if (decider->store && process->start && !asker && (parent || !g_hash_table_size(decider->askers))) {
+        asker = g_new0(Asker, 1);
+        asker->id = question->self;
+        g_hash_table_insert(decider->askers, &asker->id, asker);
+        answer_start(decider, asker, parent, process, answer);
+    } else {
+        answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
+    }
+    process_free(process);
+}

@@ -1,0 +1,41 @@
+/* Answers each process of a run as it starts: whether it is a test that can be skipped, or which of its cases.
+ */
+#ifndef TOOLS_RECKON_LIVE_DECIDER_H
+#define TOOLS_RECKON_LIVE_DECIDER_H
+
+#include "analyzer/analyze.h"
+#include "schemas/answer_format.h"
+#include "selector/decision.h"
+
+typedef struct Decider Decider;
+
+/* What was decided about a test as it started. */
+typedef struct {
+    Decision *decision;
+    bool runs_by_module; /* selection by whole modules would have run it */
+} Choice;
+
+/*
+ * `folder` has the run's dumps. Unless it `skips`, it decides in the same way and lets everything run.
+ * Without a store that can be used everything runs, and `problem` is set.
+ */
+Decider *decider_new(Project *project, const char *folder, bool skips, GError **problem);
+void decider_free(Decider *decider);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decider, decider_free)
+
+/* Appends an Answer, and what follows it. */
+void decider_answer(Decider *decider, const Question *question, GByteArray *answer);
+
+/* For analyze(). The decider owns it. */
+GHashTable *decider_skips(const Decider *decider);
+
+/* After the run: the choice for a test, or else why there was none to make. The decider owns it. */
+const Choice *decider_choice(Decider *decider, const TestResult *result);
+
+/* How long all of a test took the last time that it ran; 0 if that is not known. */
+double decider_last_seconds(const Decider *decider, const char *name);
+
+/* The fingerprint by which traces were trusted; DIGEST_UNKNOWN if none was looked at. */
+Digest decider_fingerprint(const Decider *decider);
+
+#endif
