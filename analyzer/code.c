@@ -147,7 +147,7 @@ static bool enter(Probed *probed, uint32_t index, Loaded *loaded)
         return false;
     if (is_masked(loaded, probed, image_atom(image, index)))
         reach_add_unprobed_from(probed->reach, index);
-    else
+    else if (!image_atom(image, index)->only_instruments)
         reach_add(probed->reach, index, REACH_ENTERED);
     loaded->has_reported |= image_atom(image, index)->reports_failure;
     return true;

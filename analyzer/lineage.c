@@ -22,7 +22,8 @@ Digest lineage_hash_launch(const World *world, const Process *process)
         if (g_hash_table_lookup(world->environment, name) != value && world_variable_counts(world, name))
             digest = digest_add(digest, digest_mix_number(digest_text(name), GPOINTER_TO_SIZE(value)));
     EACH_ENTRY (name, void, unused, world->environment)
-        if (!g_hash_table_contains(own, name) && world_variable_counts(world, name))
+        if (!g_hash_table_contains(own, name) && !strpbrk(name, "%.-") /* dash drops those */ &&
+            world_variable_counts(world, name))
             digest = digest_add(digest, digest_mix_number(digest_text(name), VARIABLE_UNSET));
     return digest;
 }
@@ -50,7 +51,7 @@ static Digest mix_command(Digest digest, const Project *project, const Event *st
 {
     digest = mix_path(digest, project, start->path);
     for (size_t i = 0; i < start->n_arguments; i++)
-        digest = mix_path(digest_mix_number(digest, strcspn(start->arguments[i], "\n\t")), project,
+        digest = mix_path(digest_mix_number(digest, !strpbrk(start->arguments[i], "\n\t")), project,
                           start->arguments[i]);
     return digest;
 }

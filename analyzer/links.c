@@ -58,7 +58,7 @@ static void note_function(Links *links, const Segment *segment, Place place, boo
 {
     Split *split = links->split;
     const Atom *function = walk_atom(split->walk, place);
-    if (function->only_registers)
+    if (function->only_registers || function->only_instruments)
         return;
     EACH (const GlobalUse, use, uses_of(links, place)) {
         if (use->is_like_heap)

@@ -49,7 +49,9 @@ static char *file_read_by(const Analysis *analysis, const Process *process, cons
 {
     g_autofree char *path =
         *argument == '-' ? NULL : path_resolve(argument, process_launch(process)->directory);
-    if (!path || !project_contains(analysis->world->project, path) ||
+    /* lld opens the program that it is about to replace. */
+    const Write *write = path ? writes_last_before(analysis->writes, path, process_end(process) + 1) : NULL;
+    if (!path || (write && write->process == process) || !project_contains(analysis->world->project, path) ||
         !S_ISREG(world_status(analysis->world, path)->st_mode))
         return NULL;
     EACH_POINTER (const Event, event, process->events) {
@@ -166,6 +168,8 @@ static void read_line(Analysis *analysis, Line *line, GPtrArray *pending)
             line->has_runner = true;
         } else if (listed_find_tests(analysis, process)) {
             line->has_runner = true;
+        } else if (make_is_build_step((const char *const *)process->arguments)) {
+            continue;
         } else if (process_is_make(process)) {
             g_ptr_array_extend(pending, process->children, NULL, NULL);
             line->has_runner = true;

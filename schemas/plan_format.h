@@ -19,6 +19,7 @@
 #define PLAN_SUFFIX ".plan"
 
 enum {
+    TEXT_SEGMENT_LIMIT = 4,
     PATCH_SIZE = 5, /* jmp rel32 */
 
     /* A hook's stub fills one slot. recorder/preload/entry.S has the unwind rules for this layout. */
@@ -69,7 +70,6 @@ typedef struct {
     uint32_t code, code_size;
 } PlanPart;
 
-/* Writable data that cases may leave changed. */
 typedef struct {
     uint32_t start, size;
 } PlanRange;
@@ -79,11 +79,11 @@ typedef struct {
     uint64_t layout;   /* image_layout(): which function each counter stands for */
     uint32_t cause;    /* the Dump__Cause if the module hides something from the hooks */
     uint32_t counter_count;
-    uint32_t text_start, text_end; /* the executable segment */
+    PlanRange texts[TEXT_SEGMENT_LIMIT]; /* the executable segments, in order; the rest are empty */
     uint32_t module_end;
-    uint32_t has_cases; /* some of its marks begin or name a case */
-    uint32_t recipes;   /* the Marks, and the texts that they name */
-    uint32_t ranges, range_count;
+    uint32_t has_cases;           /* some of its marks begin or name a case */
+    uint32_t recipes;             /* the Marks, and the texts that they name */
+    uint32_t ranges, range_count; /* writable data that cases may leave changed */
     PlanPart hooks, probes, marks;
 } PlanHeader;
 

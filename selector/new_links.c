@@ -11,6 +11,7 @@
 typedef struct {
     GArray *readers, *writers; /* uint32_t: scopes */
     bool points_to_heap, is_written, is_read;
+    bool has_guard; /* a one-time initializer sets it */
 } Global;
 
 typedef struct {
@@ -51,6 +52,11 @@ static GHashTable *find_globals(const Cases *cases)
             global->points_to_heap |= fact->kind == FACT_READS_HEAP;
         }
     }
+    EACH (const Scope, scope, cases->trace->scopes) {
+        Global *global = scope->kind == SCOPE_ONCE ? g_hash_table_lookup(globals, scope->name) : NULL;
+        if (global)
+            global->has_guard = true;
+    }
     return globals;
 }
 
@@ -59,8 +65,8 @@ static void link_to(NewLinks *links, const GlobalUse *use, bool is_changed_code)
     Global *global = g_hash_table_lookup(links->globals, use->name);
     if (!global)
         return;
-    bool writes = use->use & GLOBAL_WRITTEN ||
-                  (is_changed_code && (use->use & GLOBAL_ADDRESSED || global->points_to_heap));
+    bool writes = is_changed_code ? use->use & (GLOBAL_WRITTEN | GLOBAL_ADDRESSED) || global->points_to_heap
+                                  : use->use & GLOBAL_WRITTEN && (!global->has_guard || global->writers->len);
     bool reads = is_changed_code && use->use & GLOBAL_READ;
     g_autofree char *name =
         (writes && !global->is_written) || (reads && !global->is_read) ? demangle_name(use->name) : NULL;
@@ -92,6 +98,8 @@ static void add_functions(NewLinks *links, uint32_t scope, bool only_changed)
 {
     const Cases *cases = links->cases;
     Verifier *verifier = cases->rules->verifier;
+    if (scope_at(cases->trace->scopes, scope)->kind == SCOPE_CHILD)
+        return; /* it has globals of its own */
     g_autoptr(GPtrArray) facts = facts_of(cases, scope);
     EACH_POINTER (const Fact, fact, facts)
         if (fact_is_of_function(fact) &&

@@ -25,8 +25,9 @@ static const MarkRule marks[] = {
     {0}};
 
 static const Reporter reporters[] = {
-    {"_ZN5boost9unit_test15unit_test_log_t14set_checkpointE*", .line = LINE_IN_RCX},
-    {"_ZN5boost10test_tools9tt_detail16report_assertionE*", .line = LINE_IN_R8},
+    {"_ZN5boost9unit_test15unit_test_log_t14set_checkpointE*", .line = LINE_IN_RDX},
+    {"_ZN5boost10test_tools9tt_detail10check_frwdI*", .line = LINE_IN_RDX},
+    {"_ZN5boost10test_tools9tt_detail16report_assertionE*", .line = LINE_IN_RCX},
     {0}};
 
 static const Registration registration = {

@@ -41,11 +41,12 @@ typedef struct {
     bool writable : 1;
     bool asks_cpu : 1;
     bool uses_thread_locals : 1;
-    bool reports_failure : 1; /* with a line number; see lines.c */
-    bool only_registers : 1;  /* see registrars.h */
-    bool adds_offsets : 1;    /* it adds 32-bit table entries to the table's address */
-    bool is_text : 1;         /* a piece that is one C string */
-    bool is_operand : 1;      /* a piece that one load reads whole */
+    bool reports_failure : 1;  /* with a line number; see lines.c */
+    bool only_instruments : 1; /* a constructor or destructor that AddressSanitizer has added */
+    bool only_registers : 1;   /* see registrars.h */
+    bool adds_offsets : 1;     /* it adds 32-bit table entries to the table's address */
+    bool is_text : 1;          /* a piece that is one C string */
+    bool is_operand : 1;       /* a piece that one load reads whole */
     bool is_jump_table : 1;
     bool is_location : 1; /* a Rust source position */
     bool keeps_zeros : 1; /* a piece that lies between two labels has no padding to trim */

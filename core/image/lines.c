@@ -7,7 +7,9 @@
 #include "core/image/stages.h"
 #include "core/image/window.h"
 
-enum { LOOK_BACK = 16, LOCATION_SIZE = 24, REX_W = 8 };
+#define NO_SLOT INT64_MIN
+
+enum { LOOK_BACK = 40, LOCATION_SIZE = 24, REX_W = 8 };
 
 static const Reporter rust_panic = {.only_on_failure = true};
 
@@ -60,35 +62,50 @@ static void add_line(const Image *image, uint64_t site, GArray *lines)
         g_array_append_val(lines, line);
 }
 
-/* For an operand at a distance from %rsp or %rbp, twice that distance, plus 1 for %rbp; else INT64_MIN. */
-static int64_t frame_slot(const X86Instruction *instruction, const uint8_t *code)
+/* Walks back from a call. */
+typedef struct {
+    const Image *image;
+    uint64_t at;
+    X86Instruction instruction;
+    const uint8_t *code;
+    int64_t pushed; /* how far the stack has grown from this instruction to the call */
+} Back;
+
+static bool step_back(Back *back)
 {
+    back->at = window_previous_instruction(back->image, back->at);
+    back->code = back->at ? image_decode(back->image, back->at, &back->instruction) : NULL;
+    if (back->code)
+        back->pushed += x86_stack_growth(&back->instruction, back->code);
+    return back->code;
+}
+
+/* For an operand at a distance from %rbp, or from %rsp as it is at the call: twice that, plus 1 for %rbp. */
+static int64_t frame_slot(const Back *back)
+{
+    const X86Instruction *instruction = &back->instruction;
     unsigned mode = instruction->modrm >> 6;
     bool is_stack = (instruction->modrm & 7) == 4 && instruction->sib == 0x24;
     if (mode == 3 || instruction->rex & 3 || !(is_stack || (mode && (instruction->modrm & 7) == 5)))
-        return INT64_MIN;
-    const uint8_t *distance = code + instruction->modrm_offset + 1 + is_stack;
-    return (mode ? x86_field(distance, mode == 1 ? 1 : 4) : 0) * 2 + !is_stack;
+        return NO_SLOT;
+    int64_t distance =
+        mode ? x86_field(back->code + instruction->modrm_offset + 1 + is_stack, mode == 1 ? 1 : 4) : 0;
+    return is_stack ? (distance + back->pushed) * 2 : distance * 2 + 1;
 }
 
-/* The frame slot whose address the code before `at` last put in a register, directly or through others. */
-static int64_t slot_in_register(const Image *image, uint64_t at, int wanted)
+/* The frame slot whose address was last put in a register, directly or through others. */
+static int64_t slot_in_register(Back back, int wanted)
 {
-    X86Instruction instruction;
-    for (const uint8_t *code = NULL;
-         (at = window_previous_instruction(image, at)) && (code = image_decode(image, at, &instruction));) {
-        int middle = (instruction.modrm >> 3 & 7) | (instruction.rex & 4) << 1;
-        int low = (instruction.modrm & 7) | (instruction.rex & 1) << 3;
-        if (instruction.map || !(instruction.rex & REX_W))
+    while (step_back(&back)) {
+        if (x86_moved_register(&back.instruction) != wanted)
             continue;
-        if (middle == wanted && (instruction.opcode == 0x8d || instruction.opcode == 0x8b))
-            return instruction.opcode == 0x8d ? frame_slot(&instruction, code) : INT64_MIN;
-        if (instruction.opcode == 0x89 && instruction.modrm >> 6 == 3 && low == wanted)
-            wanted = middle;
-        if (wanted == 4) /* %rsp itself */
-            return 0;
+        if (back.instruction.opcode != 0x89)
+            return back.instruction.opcode == 0x8d ? frame_slot(&back) : NO_SLOT;
+        wanted = (back.instruction.modrm >> 3 & 7) | (back.instruction.rex & 4) << 1;
+        if (wanted == X86_RSP)
+            return back.pushed * 2;
     }
-    return INT64_MIN;
+    return NO_SLOT;
 }
 
 static void mask_rust_location(Image *image, const Atom *function, const Reference *call, uint64_t at)
@@ -103,22 +120,21 @@ static void mask_rust_location(Image *image, const Atom *function, const Referen
 static void find_line(Image *image, const Atom *function, const Reference *call, const Reporter *reporter,
                       GArray *lines)
 {
-    uint64_t at = call->site - call->lead;
-    int64_t slot = reporter->is_in_structure ? slot_in_register(image, at, (int)reporter->line) : INT64_MIN;
-    for (int i = 0; i < LOOK_BACK && (at = window_previous_instruction(image, at)); i++) {
-        X86Instruction instruction;
-        const uint8_t *code = image_decode(image, at, &instruction);
-        if (!code || instruction.kind > X86_ADDRESS)
-            return;
-        bool stores_line = slot != INT64_MIN && !instruction.map && instruction.opcode == 0xc7 &&
-                           instruction.rex & REX_W && frame_slot(&instruction, code) == slot + 2 * 8L;
+    Back back = {image, .at = call->site - call->lead};
+    const X86Instruction *instruction = &back.instruction;
+    int64_t slot = reporter->is_in_structure ? slot_in_register(back, (int)reporter->line) : NO_SLOT;
+    for (int i = 0; i < LOOK_BACK && step_back(&back) && instruction->kind <= X86_ADDRESS; i++) {
+        bool stores_line = slot != NO_SLOT && !instruction->map && instruction->opcode == 0xc7 &&
+                           instruction->rex & REX_W && frame_slot(&back) == slot + 2 * 8L;
         if (reporter == &rust_panic) {
-            if (instruction.kind == X86_ADDRESS)
-                mask_rust_location(image, function, call, at);
+            if (instruction->kind == X86_ADDRESS)
+                mask_rust_location(image, function, call, back.at);
         } else if (reporter->is_in_structure ? stores_line
-                                             : x86_constant_register(&instruction) == (int)reporter->line) {
-            add_line(image, at + instruction.immediate_offset, lines);
+                                             : x86_constant_register(instruction) == (int)reporter->line) {
+            add_line(image, back.at + instruction->immediate_offset, lines);
             return;
+        } else if (!reporter->is_in_structure && x86_moved_register(instruction) == (int)reporter->line) {
+            return; /* the line is no constant here */
         }
     }
 }

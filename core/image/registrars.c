@@ -143,8 +143,25 @@ static void find_labels(Image *image, const Atom *initializer)
     }
 }
 
+/* It hands a table of all its file's data to the sanitizer, and nothing that a test does depends on that table.
+ */
+static bool only_instruments(const Image *image, const Atom *function)
+{
+    if (!function->symbol ||
+        !symbol_matches_any(function->symbol, PATTERNS("_sub_I_0*", "_sub_D_0*", "asan.module_*tor*")))
+        return false;
+    EACH_REFERENCE (reference, image, function) {
+        const char *callee = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom)->symbol;
+        if (reference->kind == REFERENCE_BRANCH && !(callee && symbol_matches(callee, "__*san_*")))
+            return false;
+    }
+    return true;
+}
+
 void registrars_find(Image *image)
 {
+    for (uint32_t i = 0; i < image->code_count; i++)
+        image_atom(image, i)->only_instruments = only_instruments(image, image_atom(image, i));
     for (uint32_t i = 0; i < image->data_first && !image->has_registrars; i++)
         image->has_registrars = image_atom(image, i)->symbol &&
                                 g_str_has_prefix(image_atom(image, i)->symbol, "_ZN") &&
@@ -166,6 +183,8 @@ char *registrars_label(const Image *image, const Atom *atom)
     const char *counter = g_hash_table_size(image->labels) ? find_counter(atom->symbol, &length) : NULL;
     g_autofree char *key = counter ? counter_key(atom, counter, length) : NULL;
     const char *label = key ? g_hash_table_lookup(image->labels, key) : NULL;
+    if (label && counter == atom->symbol + strlen("_ZL") && g_str_equal(counter + length, "v"))
+        return g_strdup(label);
     return label ? g_strdup_printf("%.*s%s%s", (int)(counter - atom->symbol), atom->symbol, label,
                                    counter + length)
                  : NULL;

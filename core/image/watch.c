@@ -128,6 +128,28 @@ static void add_rest_of_string(Watch *watch, uint32_t index)
         add(watch, index);
 }
 
+/* In Rust's data, a pointer to text has its length after it. */
+static bool add_counted_string(Watch *watch, const Atom *from, const Reference *reference)
+{
+    const Image *image = watch->image;
+    const Atom *piece = image_atom(image, reference->atom);
+    bool has_room = image->has_rust && !atom_is_code(from) && piece->is_text &&
+                    reference->site + 16 <= from->start + from->size;
+    const uint8_t *count = has_room && !elf_file_relocation_at(image->elf, reference->site + 8)
+                               ? elf_file_bytes_at(image->elf, reference->site + 8, 8)
+                               : NULL;
+    uint64_t length = count ? (uint64_t)x86_field(count, 8) : 0;
+    const uint8_t *text = length && length <= LONGEST_SPELLED_LITERAL
+                              ? elf_file_bytes_at(image->elf, reference->target, length)
+                              : NULL;
+    if (!text || !g_utf8_validate_len((const char *)text, length, NULL))
+        return false;
+    for (uint32_t i = reference->atom + 1;
+         i < image->atoms->len && image_atom(image, i)->start < reference->target + length; i++)
+        add(watch, i);
+    return true;
+}
+
 /* Whether source code would take this very address: the start of something, or a vtable's address point. */
 static bool is_natural(const Atom *target, uint64_t address)
 {
@@ -159,6 +181,8 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
     }
     if (target->is_jump_table || target->is_location)
         return WATCH_NEAR;
+    if (add_counted_string(watch, from, reference))
+        return WATCH_NEAR;
     if (target->kind == ATOM_PIECE) {
         add_rest_of_literal(watch, from, reference->atom);
         add_rest_of_string(watch, reference->atom);
@@ -186,6 +210,10 @@ WatchRange watch_neighbours(const Image *image, const Units *units, uint32_t ind
     WatchRange range = WATCH_NEAR;
     /* Until glibc 2.34 every program has this loop over its constructors. */
     if (!g_strcmp0(from->symbol, "__libc_csu_init"))
+        return range;
+    /* Rust's own libraries come compiled. Their data changes only together with all their code. */
+    int unit = image->has_rust && atom_is_code(from) ? units_at(units, from->start) : -1;
+    if (unit >= 0 && symbol_matches_any(units->paths->pdata[unit], PATTERNS("/rustc/*", "/rust/deps/*")))
         return range;
     EACH_REFERENCE (reference, image, from) {
         bool may_stray = reference->kind == REFERENCE_ADDRESS || reference->kind == REFERENCE_INDEXED ||

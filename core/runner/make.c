@@ -1,10 +1,27 @@
 #include "core/runner/make.h"
 
 #include "core/base/project.h"
+#include "core/runner/shell.h"
 
 bool make_is_program(const char *name)
 {
     return word_in(name, "make gmake remake bmake ninja ninja-build samu");
+}
+
+bool make_is_build_step(const char *const *arguments)
+{
+    for (size_t i = 0; i < 2 && arguments[i] && (!i || shell_is_program(path_base_name(*arguments))); i++) {
+        if (word_in(path_base_name(arguments[i]), "libtool depcomp install-sh ylwrap config.status configure"))
+            return !g_strv_contains(arguments, "--mode=execute") && !g_strv_contains(arguments, "execute");
+    }
+    if (!*arguments || !g_str_equal(path_base_name(*arguments), "cmake"))
+        return false;
+    /* It configures, or asks a program for its cases. Otherwise it builds, or runs a command or a script. */
+    for (const char *const *argument = arguments; *argument; argument++)
+        if (g_str_has_suffix(*argument, "AddTests.cmake"))
+            return true;
+    return !g_strv_contains(arguments, "--build") && !g_strv_contains(arguments, "--workflow") &&
+           !g_strv_contains(arguments, "-E") && !g_strv_contains(arguments, "-P");
 }
 
 bool make_keeps_going(const char *const *arguments)

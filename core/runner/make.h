@@ -7,6 +7,9 @@
 /* By the base name of the program. ninja counts: it too starts one line at a time, and judges it. */
 bool make_is_program(const char *name);
 
+/* A script or a step of automake, libtool or CMake, which may run the project's programs and is no test. */
+bool make_is_build_step(const char *const *arguments);
+
 /* Whether the arguments tell it to go on after a failure. */
 bool make_keeps_going(const char *const *arguments);
 

@@ -140,11 +140,13 @@ void modules_seal(void)
 
 bool modules_have_probes_in(uintptr_t start, size_t size)
 {
-    for (const Module *module = modules; module < modules + module_count; module++) {
-        const Patches *patches = &module->patches;
-        if (module->dynamic && patches->counters_id && start < patches->bias + patches->plan.header->text_end &&
-            start + size > patches->bias + patches->plan.header->text_start)
-            return true;
+    EACH_PROBED_MODULE (module) {
+        for (size_t i = 0; module->dynamic && i < TEXT_SEGMENT_LIMIT; i++) {
+            PlanRange text = module->patches.plan.header->texts[i];
+            uintptr_t first = module->patches.bias + text.start;
+            if (text.size && start < first + text.size && start + size > first)
+                return true;
+        }
     }
     return false;
 }

@@ -23,7 +23,7 @@ static bool is_in_reach(const Patches *patches, const uint8_t *stubs, size_t siz
 static uint8_t *map_near(const Patches *patches, size_t size)
 {
     const PlanHeader *header = patches->plan.header;
-    uintptr_t start = (patches->bias ? patches->bias : header->text_start) & -PAGE;
+    uintptr_t start = (patches->bias ? patches->bias : header->texts[0].start) & -PAGE;
     uintptr_t end = round_to_pages(patches->bias + header->module_end);
     const uintptr_t hints[] = {0,
                                start - size - (1U << 20),
@@ -134,11 +134,16 @@ static void make_jump(const Patches *patches, const PlanPatch *patch, const uint
 /* The loader's own code is patched while it runs, so code always stays executable. */
 static bool make_text_writable(const Patches *patches, bool is_writable)
 {
-    uintptr_t text = (patches->bias + patches->plan.header->text_start) & -PAGE;
-    size_t size = patches->bias + patches->plan.header->text_end - text;
-    if (!is_writable)
-        system_code_changed((const void *)text, size);
-    return !SYS(SYS_mprotect, text, size, READ_EXECUTE | (is_writable ? PROT_WRITE : 0));
+    const PlanRange *texts = patches->plan.header->texts;
+    bool is_done = true;
+    for (const PlanRange *text = texts; text < texts + TEXT_SEGMENT_LIMIT && text->size; text++) {
+        uintptr_t start = (patches->bias + text->start) & -PAGE;
+        size_t size = patches->bias + text->start + text->size - start;
+        if (!is_writable)
+            system_code_changed((const void *)start, size);
+        is_done &= !SYS(SYS_mprotect, start, size, READ_EXECUTE | (is_writable ? PROT_WRITE : 0));
+    }
+    return is_done;
 }
 
 static void write_jumps(const Patches *patches, const PlanPart *part, const uint8_t *stubs)

@@ -14,7 +14,7 @@ setup() {
 }
 
 teardown() {
-    rm -rf "$SCRATCH"
+    [ -n "${KEEP_SCRATCH:-}" ] && echo "kept $SCRATCH" || rm -rf "$SCRATCH"
 }
 
 # put PATH [LINE...]: writes the lines, or standard input, to a file.
@@ -32,7 +32,7 @@ script() {
 
 # program PATH BODY [DECLARATIONS]: a C program that passes if BODY returns true.
 program() {
-    put "$1" '#define _GNU_SOURCE' \
+    put "$1" '#define _GNU_SOURCE 1' \
         "$(printf '#include <%s.h>\n' dirent dlfcn errno fcntl pthread signal stdio stdlib string unistd sys/stat sys/wait)" \
         "${3:-}" "static int holds(void) { $2 }" 'int main(void) { return !holds(); }'
 }
@@ -128,4 +128,24 @@ incomplete() {
     selects out/subject
     has "$(reckon status)" "1 incomplete: $1"
     has "$(reckon doctor)" "    out/subject"
+}
+
+# live [COMMAND...]: the outcome of a live run of the command, `make -sk test` by default.
+live() {
+    [ $# -gt 0 ] || set -- make -sk test
+    outcome reckon run --mode live --json "$SCRATCH/run.json" -- "$@"
+}
+
+# ran [ID...]: the last live run chose exactly these.
+ran() {
+    same "$(jq -r '.selected[].id' "$SCRATCH/run.json")" "$(printf '%s\n' "$@")" ||
+        { jq -c '.selected[]' "$SCRATCH/run.json" >&2 && false; }
+}
+
+lacks() {
+    [[ $1 != *"$2"* ]] || complain "\"$2\" is in:"$'\n'"$1"
+}
+
+needs() {
+    command -v "$1" >/dev/null || skip "there is no $1"
 }

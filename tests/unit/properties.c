@@ -90,9 +90,9 @@ static void secrets_are_known_by_their_names(void **state)
         g_strsplit("GITHUB_TOKEN api_key AWS_SECRET_ID PGPASSWORD DB_PASS APIKEY SSH_KEYS NPM_AUTH", " ", -1);
     g_auto(GStrv) plain = g_strsplit("PATH KEYBOARD TOKENIZER AUTHOR PASSIVE LANG", " ", -1);
     for (char **name = secret; *name; name++)
-        assert_int_equal(variable_hash(*name, strlen(*name), "some value"), VARIABLE_SECRET);
+        assert_int_equal(variable_hash(*name, strlen(*name), "some value", "/"), VARIABLE_SECRET);
     for (char **name = plain; *name; name++)
-        assert_int_not_equal(variable_hash(*name, strlen(*name), "some value"), VARIABLE_SECRET);
+        assert_int_not_equal(variable_hash(*name, strlen(*name), "some value", "/"), VARIABLE_SECRET);
 }
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})

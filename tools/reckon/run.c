@@ -6,6 +6,7 @@
 #include "tools/reckon/report.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -77,6 +78,7 @@ static int run_recorded(Project *project, char **arguments, bool is_enforced, bo
     row->is_full = is_full;
 
     CommandEnd end = command_run(project, &(Command){arguments, folder, decider}, &problem);
+    signal(SIGPIPE, SIG_IGN); /* nobody may be reading the summary */
     row->selection_seconds = opening_seconds + end.deciding_seconds;
     ending.is_complete = !end.interruption;
     if (!problem && no_store && no_store->code != ERROR_MISSING)

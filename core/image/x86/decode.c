@@ -357,6 +357,29 @@ bool x86_stores_into_field(const X86Instruction *instruction)
            (instruction->rex & REX_B || (base != 4 && base != 5));
 }
 
+int x86_moved_register(const X86Instruction *instruction)
+{
+    if (!instruction->map && instruction->opcode == 0x89 && instruction->modrm >> 6 == 3)
+        return (instruction->modrm & 7) | (instruction->rex & REX_B ? 8 : 0);
+    bool loads = !instruction->map && opcode_in(instruction, "\x63\x8b\x8d");
+    return loads ? (instruction->modrm >> 3 & 7) | (instruction->rex & 4) << 1 : -1;
+}
+
+int64_t x86_stack_growth(const X86Instruction *instruction, const uint8_t *code)
+{
+    uint8_t opcode = instruction->map ? 0 : instruction->opcode;
+    if (opcode >> 3 == 0x50 >> 3 || opcode == 0x68 || opcode == 0x6a ||
+        (opcode == 0xff && (instruction->modrm >> 3 & 7) == 6))
+        return 8;
+    if (opcode >> 3 == 0x58 >> 3)
+        return -8;
+    if ((opcode != 0x81 && opcode != 0x83) || instruction->rex & REX_B ||
+        (instruction->modrm != 0xc4 && instruction->modrm != 0xec))
+        return 0;
+    return x86_field(code + instruction->immediate_offset, instruction->immediate_size) *
+           (instruction->modrm == 0xec ? 1 : -1);
+}
+
 int x86_constant_register(const X86Instruction *instruction)
 {
     if (instruction->map || instruction->opcode >> 3 != 0xb8 >> 3 || instruction->immediate_size != 4)

@@ -58,6 +58,12 @@ bool x86_stores_into_field(const X86Instruction *instruction);
 /* The register that `mov $constant, %reg32` sets, or -1 for any other instruction. */
 int x86_constant_register(const X86Instruction *instruction);
 
+/* The register that a mov from a register or from memory, or a lea, sets; or -1. */
+int x86_moved_register(const X86Instruction *instruction);
+
+/* By how much a push, a pop or the addition of a constant makes the stack grow. */
+int64_t x86_stack_growth(const X86Instruction *instruction, const uint8_t *code);
+
 static inline bool x86_is_relative(const X86Instruction *instruction)
 {
     return instruction->kind >= X86_CALL && instruction->kind <= X86_SHORT_BRANCH;
@@ -81,6 +87,6 @@ static inline uint64_t x86_target(const X86Instruction *instruction, const uint8
     return address + instruction->length + (uint64_t)distance;
 }
 
-enum { X86_RAX, X86_RCX, X86_RDX };
+enum { X86_RAX, X86_RCX, X86_RDX, X86_RSP = 4 };
 
 #endif
