@@ -2,7 +2,7 @@ PREFIX ?= /usr/local
 BUILD  ?= build
 CFLAGS ?= -O2 -g
 
-LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih
+LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih libunwind-ptrace
 WARNINGS  = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
             -Wno-format-nonliteral -Wundef $(WERROR)
 INCLUDES := -I. -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))

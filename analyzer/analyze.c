@@ -2,6 +2,7 @@
 
 #include "analyzer/code.h"
 #include "analyzer/fold.h"
+#include "analyzer/results.h"
 #include "analyzer/split.h"
 #include "core/store/upkeep.h"
 
@@ -52,6 +53,11 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
             test_set_incomplete(analysis, test, DUMP__CAUSE__NO_VERDICT, "");
     effects_add_facts(analysis);
     steering_add_facts(analysis, tree);
+    EACH_POINTER (const Process, process, recording->processes)
+        if (summary->modules && process->test)
+            EACH_POINTER (const Event, event, process->events)
+                if (event->kind == DUMP__KIND__MODULE && event->number)
+                    g_hash_table_add(summary->modules, event_resolve(world, event));
     summary->fingerprint = world_observe(world, FACT_FINGERPRINT, "", "");
     fold_analysis(store, analysis, summary);
 }
@@ -125,4 +131,25 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
         recording_remove_dumps(recording);
     g_clear_pointer(&store, store_free);
     return upkeep_bound(project, error);
+}
+
+void analyze_results(Project *project, const char *folder, GArray *results)
+{
+    g_autoptr(GPtrArray) recordings = g_ptr_array_new_with_free_func((GDestroyNotify)recording_free);
+    g_autoptr(World) world = world_new(project);
+    Facts *facts = facts_new();
+    recordings_find(folder, recordings, NULL);
+    EACH_POINTER (Recording, recording, recordings) {
+        recording_read(recording);
+        g_autoptr(Writes) writes = writes_find(world, recording);
+        g_autoptr(Analysis) analysis = analysis_new(world, facts, recording, writes);
+        naming_find_tests(analysis);
+        verdicts_judge(analysis);
+        EACH_POINTER (FoundTest, test, analysis->tests) {
+            if (test->verdict == VERDICT_FAILED)
+                split_find(analysis, test);
+            results_add(results, test);
+        }
+    }
+    facts_free(facts);
 }

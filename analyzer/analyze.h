@@ -19,6 +19,8 @@ typedef struct {
     char *name;
     char *failed_cases; /* one on each line; empty if the failure is not theirs */
     GArray *starts;     /* uint64_t: the ids of its first processes */
+    GArray *pids;       /* uint64_t: of the programs that it ran */
+    char *detail;       /* of the cause */
     GHashTable
         *case_seconds; /* the name of each case that ran to its time (double *); NULL unless it is split */
     Verdict verdict;
@@ -33,6 +35,7 @@ GArray *test_results_new(void);
 typedef struct {
     guint dumps, traced, failed, incomplete;
     Digest fingerprint;
+    GHashTable *modules; /* the caller's set, for the project's modules that tests loaded; or NULL */
     bool set_aside;      /* a damaged store, as the first warning says */
     GArray *results;     /* the caller's, from test_results_new(); or NULL */
     GPtrArray *warnings; /* the caller's list; gets strings for g_free() */
@@ -51,5 +54,8 @@ typedef struct {
  */
 bool analyze(Project *project, const char *const *folders, AnalyzeOptions options, AnalyzeSummary *summary,
              GError **error);
+
+/* Only appends how each test in the folder's dumps did. It reads no store. */
+void analyze_results(Project *project, const char *folder, GArray *results);
 
 #endif

@@ -58,10 +58,11 @@ static void add_effect(Effects *effects, const Write *write, const GPtrArray *wr
         ((const Write *)writes->pdata[writes->len - 1])->process->test == test &&
         (!S_ISREG(status->st_mode) || nanoseconds(status->st_ctim) <= analysis->recording->end + CLOCK_SLACK);
     bool is_needed = !test->is_judged && g_hash_table_contains(effects->watched, write->path);
+    const char *reader = is_handed_over ? LEFT_FOR_TEST : "";
     const Fact *fact = is_as_left && !is_needed
-                           ? analysis_observe(analysis, FACT_LEFT, stored, is_handed_over ? "handed over" : "")
-                           : facts_get(analysis->facts, FACT_LEFT, stored,
-                                       is_handed_over || is_needed ? "needed" : "", DIGEST_UNKNOWN);
+                           ? analysis_observe(analysis, FACT_LEFT, stored, reader)
+                           : facts_get(analysis->facts, FACT_LEFT, stored, is_needed ? LEFT_FOR_BUILD : reader,
+                                       DIGEST_UNKNOWN);
     test_aim(test, write->process, write->event->time);
     g_ptr_array_add(test->sink, (gpointer)fact);
 }

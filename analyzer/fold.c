@@ -1,5 +1,6 @@
 #include "analyzer/fold.h"
 
+#include "analyzer/results.h"
 #include "analyzer/scopes.h"
 #include "analyzer/unstable.h"
 #include "core/store/upkeep.h"
@@ -63,18 +64,6 @@ static GHashTable *things_of(const GPtrArray *facts)
     return things;
 }
 
-/* The names of the cases that failed, one on each line; empty if the failure is not theirs. */
-static char *failed_cases(const FoundTest *test)
-{
-    GString *names = g_string_new(NULL);
-    for (guint i = 0; test->split && test->split->process->status && i < test->split->scopes->len; i++) {
-        const FoundScope *scope = test->split->scopes->pdata[i];
-        if (scope->has_failed && scope->kind == SCOPE_CASE)
-            g_string_append(g_string_append(names, names->len ? "\n" : ""), scope->name);
-    }
-    return g_string_free(names, false);
-}
-
 static void revoke_cases(Trace *trace, const Split *split)
 {
     EACH (Scope, scope, trace->scopes) {
@@ -90,7 +79,7 @@ static void revoke_cases(Trace *trace, const Split *split)
 static void revoke_traces(Store *store, const FoundTest *test)
 {
     g_autoptr(GHashTable) things = things_of(test->facts);
-    g_autofree char *cases = failed_cases(test);
+    g_autofree char *cases = results_failed_cases(test);
     GPtrArray *traces = store_traces(store, test->name);
     for (guint i = traces->len; i--;) {
         Trace *trace = traces->pdata[i];
@@ -139,17 +128,6 @@ static const Trace *add_trace(Fold *fold, Run *run, const FoundTest *test)
     return trace;
 }
 
-static double seconds_of(const FoundTest *test)
-{
-    uint64_t total = 0;
-    EACH_POINTER (const Process, top, test->tops) {
-        uint64_t end = process_end(top->successor ? top->successor : top);
-        if (end && process_launch(top))
-            total += end - process_launch(top)->time;
-    }
-    return (double)total / 1e9;
-}
-
 static void set_outcome(Test *row, const FoundTest *test)
 {
     if (test->was_skipped && row->detail)
@@ -157,8 +135,8 @@ static void set_outcome(Test *row, const FoundTest *test)
     g_free(row->detail);
     row->failed = test->verdict == VERDICT_FAILED;
     row->cause = test->cause;
-    row->detail = row->failed ? failed_cases(test) : g_strdup(test->detail ? test->detail : "");
-    row->seconds = seconds_of(test);
+    row->detail = row->failed ? results_failed_cases(test) : g_strdup(test->detail ? test->detail : "");
+    row->seconds = results_seconds(test);
 }
 
 /* Of the cases that were skipped, so that a test's time stays that of all of it. */
@@ -262,46 +240,10 @@ static bool wraps_a_runner(const Analysis *analysis, const FoundSuite *suite)
             (root && suite->doubt && process_is_interpreter(root) && !root->successor));
 }
 
-static void result_clear(gpointer pointer)
-{
-    TestResult *result = pointer;
-    g_free(result->name);
-    g_free(result->failed_cases);
-    g_array_unref(result->starts);
-    g_clear_pointer(&result->case_seconds, g_hash_table_unref);
-}
-
-GArray *test_results_new(void)
-{
-    GArray *results = g_array_new(false, false, sizeof(TestResult));
-    g_array_set_clear_func(results, result_clear);
-    return results;
-}
-
-static void add_result(const FoundTest *test, GArray *results)
-{
-    TestResult result = {g_strdup(test->name),
-                         failed_cases(test),
-                         g_array_new(false, false, sizeof(uint64_t)),
-                         test->split ? table_new(g_free) : NULL,
-                         test->verdict,
-                         test->cause,
-                         test->was_skipped,
-                         test->skip != NULL,
-                         seconds_of(test)};
-    EACH_POINTER (const Process, top, test->tops)
-        g_array_append_val(result.starts, top->id);
-    if (test->split)
-        EACH_ENTRY (name, const FoundScope, scope, test->split->cases)
-            g_hash_table_insert(result.case_seconds, g_strdup(name),
-                                g_memdup2(&(double){(double)scope->nanoseconds / 1e9}, sizeof(double)));
-    g_array_append_val(results, result);
-}
-
 static void count(const FoundTest *test, AnalyzeSummary *summary)
 {
     if (summary->results)
-        add_result(test, summary->results);
+        results_add(summary->results, test);
     if (test->verdict == VERDICT_FAILED)
         summary->failed++;
     else if (test->cause)

@@ -1,5 +1,6 @@
 #include "selector/rules.h"
 
+#include "core/build/tree.h"
 #include "core/image/demangle.h"
 #include "selector/cases.h"
 #include "selector/unstable_reach.h"
@@ -71,14 +72,24 @@ void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *
         check_files(rules, trace, facts, decision);
 }
 
+bool rules_need_changes(const Rules *rules)
+{
+    const Settings *settings = rules->world->project->settings;
+    return settings->run_all_on->len || settings->depends_paths->len || g_hash_table_size(rules->store->gaps);
+}
+
 void rules_check_settings(const Rules *rules, const Trace *trace, const char *id, Decision *decision)
 {
     const Settings *settings = rules->world->project->settings;
     if (patterns_match(settings->always, id))
         decision_add(decision, "R9", "reckon.ini says that it always runs");
-    if (!trace || (!settings->run_all_on->len && !settings->depends_paths->len))
+    bool is_gap = g_hash_table_contains(rules->store->gaps, id);
+    if (!trace || !rules_need_changes(rules))
         return;
     EACH_POINTER (const char, path, changes_since(rules->changes, trace->run)->paths) {
+        if (is_gap && !tree_is_source(path))
+            decision_add(decision, "R7", "%s has changed, and the census found that its trace lacks inputs",
+                         path);
         if (patterns_match(settings->run_all_on, path))
             decision_add(decision, "R7", "%s has changed, and run_all_on names it", path);
         EACH_POINTER (const char, pattern, settings->depends_paths)

@@ -9,7 +9,7 @@ typedef struct {
     World *world;
     Store *store;
     Verifier *verifier;
-    Changes *changes; /* owned. A live run needs them only if the settings name paths */
+    Changes *changes; /* owned */
     bool by_module;
     bool is_live; /* the test is about to start, so the build has done its part */
     uint64_t now;
@@ -28,6 +28,9 @@ typedef struct {
 
 /* The caller frees the result. */
 Decision *rules_apply(const Rules *rules, const Upcoming *test);
+
+/* Whether even a live run needs `changes`. */
+bool rules_need_changes(const Rules *rules);
 
 /* The parts of that which apply to cases too. `shared` are the trace's own facts. */
 void rules_check_age(const Rules *rules, uint64_t time, Decision *decision);

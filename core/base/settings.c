@@ -74,12 +74,17 @@ static int64_t parse_amount(const char *value, const Unit *units)
     return -1;
 }
 
-static char *set_max_age(Settings *settings, const char *value)
+int64_t duration_parse(const char *text)
 {
     static const Unit units[] = {{"d day days", DAY},          {"s second seconds", 1},
                                  {"m min minute minutes", 60}, {"h hour hours", 3600},
                                  {"w week weeks", 7L * DAY},   {0}};
-    settings->max_age = parse_amount(value, units);
+    return parse_amount(text, units);
+}
+
+static char *set_max_age(Settings *settings, const char *value)
+{
+    settings->max_age = duration_parse(value);
     return settings->max_age < 0 ? g_strdup_printf("max_age is \"%s\"; write a time such as 7d or 12h", value)
                                  : NULL;
 }
@@ -118,6 +123,42 @@ static const struct {
 } single_keys[] = {
     {"select", "max_age", set_max_age}, {"store", "max_size", set_max_size}, {"run", "mode", set_mode}};
 
+#define THRESHOLD(key, usual, most)                                                                            \
+    {                                                                                                          \
+#key, offsetof(Thresholds, key), usual, most                                                           \
+    }
+
+static const struct {
+    const char *key;
+    size_t offset;
+    double usual, most;
+} thresholds[] = {THRESHOLD(selective_runs, 100, 1e9),
+                  THRESHOLD(full_runs, 10, 1e9),
+                  THRESHOLD(days, 14, 1e9),
+                  THRESHOLD(misses, 0, 1e9),
+                  THRESHOLD(recall, 1, 1),
+                  THRESHOLD(function_mutants, 50, 1e9),
+                  THRESHOLD(data_mutants, 5, 1e9),
+                  THRESHOLD(eligible_runs, 0.95, 1),
+                  THRESHOLD(complete_traces, 0.99, 1),
+                  THRESHOLD(harmless_predictions, 0.05, 1),
+                  THRESHOLD(selection_seconds, 1, 1e9),
+                  THRESHOLD(payoff, 0.5, 1)};
+
+static char *set_threshold(Settings *settings, size_t index, const char *value)
+{
+    char *rest = NULL;
+    double number = g_ascii_strtod(value, &rest);
+    bool is_share = thresholds[index].most == 1;
+    bool is_percent = is_share && g_str_equal(rest + strspn(rest, " "), "%");
+    number /= is_percent ? 100 : 1;
+    G_STRUCT_MEMBER(double, &settings->gate, thresholds[index].offset) = number;
+    if (rest != value && (!*rest || is_percent) && number >= 0 && number <= thresholds[index].most)
+        return NULL;
+    return g_strdup_printf("%s is \"%s\"; write %s", thresholds[index].key, value,
+                           is_share ? "a share such as 0.95 or 95%" : "a number");
+}
+
 /* Returns what is wrong with the entry, or NULL. */
 static char *apply(Settings *settings, const char *section, const char *key, const char *value)
 {
@@ -129,6 +170,9 @@ static char *apply(Settings *settings, const char *section, const char *key, con
         return problem;
     }
     g_autofree char *unquoted = g_shell_unquote(value, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(thresholds); i++)
+        if (!g_ascii_strcasecmp(section, "gate") && !g_ascii_strcasecmp(key, thresholds[i].key))
+            return set_threshold(settings, i, unquoted ? unquoted : value);
     for (size_t i = 0; i < G_N_ELEMENTS(single_keys); i++)
         if (!g_ascii_strcasecmp(section, single_keys[i].section) &&
             !g_ascii_strcasecmp(key, single_keys[i].key))
@@ -175,6 +219,8 @@ Settings *settings_read(const char *path, GError **error)
     settings->max_age = 7L * DAY;
     settings->max_size = 256 << 20;
     settings->mode = MODE_SHADOW;
+    for (size_t i = 0; i < G_N_ELEMENTS(thresholds); i++)
+        G_STRUCT_MEMBER(double, &settings->gate, thresholds[i].offset) = thresholds[i].usual;
     if (path && !parse(settings, path, error))
         g_clear_pointer(&settings, settings_free);
     return settings;

@@ -7,6 +7,12 @@
 
 typedef enum { MODE_OFF, MODE_SHADOW, MODE_LIVE } Mode;
 
+/* The thresholds of `reckon gate`. */
+typedef struct {
+    double selective_runs, full_runs, days, misses, recall, function_mutants, data_mutants;
+    double eligible_runs, complete_traces, harmless_predictions, selection_seconds, payoff;
+} Thresholds;
+
 /* Each list owns its strings. */
 typedef struct {
     GPtrArray *always;        /* patterns of test ids */
@@ -18,6 +24,7 @@ typedef struct {
     GPtrArray *build_folders;
     GPtrArray *harness;                          /* patterns of scripts that only start tests */
     GPtrArray *case_functions, *framework_state; /* patterns of symbols */
+    Thresholds gate;
     Mode mode;
     uint64_t max_size; /* of the store, in bytes */
     int64_t max_age;   /* seconds */
@@ -26,6 +33,9 @@ typedef struct {
 /* The defaults if `path` is NULL. NULL, with an error that names the line, if the file is not valid. */
 Settings *settings_read(const char *path, GError **error);
 void settings_free(Settings *settings);
+
+/* Seconds, for a text such as 7d or 12h; a bare number is days. -1 if it is none. */
+int64_t duration_parse(const char *text);
 
 /* False if the text names no mode. */
 bool mode_parse(const char *text, Mode *mode);

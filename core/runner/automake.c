@@ -40,10 +40,11 @@ static SkipSignal signal_for(const char *const *arguments)
 
 static ListedTest *name_child(const RunnerCall *call, const char *const *arguments, const char *directory)
 {
-    const char *const *command = call->arguments;
-    while (*command && !g_str_equal(*command++, "--"))
-        continue;
-    if (!*command || !g_strv_equal(command, arguments))
+    /* The command ends the driver's own, and a wrapper may have dropped the "--" before it. */
+    guint count = g_strv_length((GStrv)arguments);
+    guint all = g_strv_length((GStrv)call->arguments);
+    if (!count || count + 4 > all || !g_strv_equal(call->arguments + all - count, arguments) ||
+        is_program("", arguments))
         return NULL;
     ListedTest *test =
         listed_test_new(value_of(call->arguments, "--test-name"), g_strdupv((GStrv)arguments), directory);

@@ -73,6 +73,14 @@ static void write_unstable(const Store *store)
             store_file_run(store->file, insert, "tt", module, name);
 }
 
+static void write_gaps(const Store *store)
+{
+    store_file_execute(store->file, "DELETE FROM gaps");
+    g_autoptr(sqlite3_stmt) insert = store_file_prepare(store->file, "INSERT INTO gaps (name) VALUES (?)");
+    EACH_ENTRY (name, void, unused, store->gaps)
+        store_file_run(store->file, insert, "t", name);
+}
+
 static void write_traces(Store *store, bool *is_used)
 {
     StoreFile *file = store->file;
@@ -143,7 +151,9 @@ bool store_commit(Store *store, World *world, GError **error)
     write_traces(store, is_used);
     write_tests(store);
     write_unstable(store);
+    write_gaps(store);
     evidence_write(store->file, store->evidence);
+    evidence_write_mutants(store->file, store->mutants);
     write_facts(store, is_used);
     write_file_digests(store->file, world);
     store_file_commit(store->file);

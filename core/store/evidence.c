@@ -122,3 +122,44 @@ void evidence_write(StoreFile *file, const GArray *rows)
                        row->analysis_seconds);
     }
 }
+
+static void mutant_clear(gpointer mutant)
+{
+    g_free(((MeasuredMutant *)mutant)->name);
+    g_free(((MeasuredMutant *)mutant)->misses);
+}
+
+GArray *evidence_mutants_new(void)
+{
+    GArray *mutants = g_array_new(false, false, sizeof(MeasuredMutant));
+    g_array_set_clear_func(mutants, mutant_clear);
+    return mutants;
+}
+
+void evidence_append_mutant(GArray *mutants, const MeasuredMutant *mutant)
+{
+    MeasuredMutant copy = {mutant->time, mutant->seed, mutant->is_data, g_strdup(mutant->name),
+                           g_strdup(mutant->misses)};
+    g_array_append_val(mutants, copy);
+}
+
+void evidence_read_mutants(StoreFile *file, GArray *mutants)
+{
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(file, "SELECT time, seed, is_data, name, misses FROM mutants ORDER BY time");
+    while (store_file_step(file, row))
+        evidence_append_mutant(
+            mutants, &(MeasuredMutant){(uint64_t)sqlite3_column_int64(row, 0),
+                                       (uint32_t)sqlite3_column_int64(row, 1), sqlite3_column_int(row, 2),
+                                       (char *)column_text(row, 3), (char *)column_text(row, 4)});
+}
+
+void evidence_write_mutants(StoreFile *file, const GArray *mutants)
+{
+    store_file_execute(file, "DELETE FROM mutants");
+    g_autoptr(sqlite3_stmt) insert = store_file_prepare(
+        file, "INSERT OR IGNORE INTO mutants (time, seed, is_data, name, misses) VALUES (?, ?, ?, ?, ?)");
+    EACH (const MeasuredMutant, mutant, mutants)
+        store_file_run(file, insert, "iiitt", (int64_t)mutant->time, (int64_t)mutant->seed,
+                       (int64_t)mutant->is_data, mutant->name, mutant->misses);
+}

@@ -1,4 +1,4 @@
-/* The row that each completed `reckon run` stores, by which a team can tell whether to trust skipping. */
+/* What a team can judge skipping by: a row for each completed `reckon run`, and the mutants measured. */
 #ifndef CORE_STORE_EVIDENCE_H
 #define CORE_STORE_EVIDENCE_H
 
@@ -27,6 +27,18 @@ typedef struct {
     Digest predicted, recorded; /* fingerprints */
     double selection_seconds, analysis_seconds;
 } Evidence;
+
+typedef struct {
+    uint64_t time;
+    uint32_t seed;
+    bool is_data;
+    char *name;   /* empty to say that no other mutant of its kind was left to try */
+    char *misses; /* one id on each line */
+} MeasuredMutant;
+
+/* An array that owns its MeasuredMutants' members. */
+GArray *evidence_mutants_new(void);
+void evidence_append_mutant(GArray *mutants, const MeasuredMutant *mutant);
 
 /* One for a run that starts now. */
 Evidence evidence_new(const char *ladder);

@@ -39,6 +39,8 @@ void store_file_run(StoreFile *file, sqlite3_stmt *statement, const char *types,
 /* From evidence.c. */
 void evidence_read(StoreFile *file, GArray *rows);
 void evidence_write(StoreFile *file, const GArray *rows);
+void evidence_read_mutants(StoreFile *file, GArray *mutants);
+void evidence_write_mutants(StoreFile *file, const GArray *mutants);
 
 const char *column_text(sqlite3_stmt *row, int column);
 Digest column_digest(sqlite3_stmt *row, int column);

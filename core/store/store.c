@@ -165,6 +165,13 @@ static void read_unstable(Store *store)
         set_add(store_unstable(store, column_text(row, 0)), column_text(row, 1));
 }
 
+static void read_gaps(Store *store)
+{
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(store->file, "SELECT name FROM gaps");
+    while (store_file_step(store->file, row))
+        set_add(store->gaps, column_text(row, 0));
+}
+
 static void read_traces(Store *store, GHashTable *runs)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -192,6 +199,8 @@ Store *store_new(void)
 {
     Store *store = g_new0(Store, 1);
     store->evidence = evidence_rows_new();
+    store->mutants = evidence_mutants_new();
+    store->gaps = table_new(NULL);
     store->facts = facts_new();
     store->runs = g_ptr_array_new_with_free_func(run_free);
     store->tests = g_ptr_array_new_with_free_func(test_free);
@@ -211,7 +220,9 @@ static Store *open_store(const char *path, World *world, bool to_write, GError *
     read_tests(store, runs);
     read_traces(store, runs);
     read_unstable(store);
+    read_gaps(store);
     evidence_read(store->file, store->evidence);
+    evidence_read_mutants(store->file, store->mutants);
     if (world)
         read_file_digests(store, world);
     if (store->file->error) {
@@ -267,6 +278,8 @@ void store_free(Store *store)
     g_hash_table_unref(store->traces);
     g_hash_table_unref(store->unstable);
     g_array_unref(store->evidence);
+    g_array_unref(store->mutants);
+    g_hash_table_unref(store->gaps);
     g_ptr_array_unref(store->tests);
     g_ptr_array_unref(store->runs);
     facts_free(store->facts);

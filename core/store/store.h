@@ -48,6 +48,8 @@ typedef struct {
     GHashTable *traces;   /* a test's name to its traces, newest first */
     GHashTable *unstable; /* a module to the set of its order-unstable functions */
     GArray *evidence;     /* Evidence, oldest first */
+    GArray *mutants;      /* MeasuredMutant, likewise */
+    GHashTable *gaps;     /* a set of tests' names */
     struct StoreFile *file;
 } Store;
 

@@ -143,6 +143,10 @@ static void merge(Store *store, const Store *other)
             set_add(store_unstable(store, module), name);
     EACH (const Evidence, row, other->evidence)
         evidence_append_copy(store->evidence, row);
+    EACH (const MeasuredMutant, mutant, other->mutants)
+        evidence_append_mutant(store->mutants, mutant);
+    EACH_ENTRY (name, void, unused, other->gaps)
+        set_add(store->gaps, name);
 }
 
 static int compare_traces(gconstpointer left, gconstpointer right)

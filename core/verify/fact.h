@@ -52,9 +52,12 @@ typedef enum {
     FACT_LEAVES = 53,
     FACT_START = 54, /* its version is a lineage_key(), and its name a SkipSignal */
 
-    /* The test left this at a path; only `reckon run` checks it. It has a name if others need it. */
+    /* The test left this at a path; only `reckon run` checks it. Its name says who needs it, if anyone does. */
     FACT_LEFT = 55
 } FactKind;
+
+#define LEFT_FOR_TEST "test"
+#define LEFT_FOR_BUILD "build"
 
 typedef struct {
     uint32_t id;

@@ -37,7 +37,7 @@ Module *modules_get(World *world, const char *subject)
     module->path = project_absolute(world->project, subject);
     module->is_project = project_owns_module(world->project, module->path);
     module->identity = file_identity(world_status(world, module->path));
-    module->elf = elf_file_open(module->path, NULL);
+    module->elf = elf_file_open(world_file(world, module->path), NULL);
     read_linkage(module);
     g_hash_table_insert(world->modules, g_strdup(subject), module);
     return module;
@@ -59,7 +59,7 @@ Image *module_image(World *world, Module *module)
     if (module->has_tried_image || !module->elf)
         return module->image;
     module->has_tried_image = true;
-    module->image = image_open(module->path, NULL);
+    module->image = image_open(world_file(world, module->path), NULL);
     if (module->image && !module->image->has_functions)
         g_clear_pointer(&module->image, image_free);
     if (module->image)

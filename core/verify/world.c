@@ -59,6 +59,11 @@ bool world_look_again(World *world)
     return has_changed;
 }
 
+const char *world_file(const World *world, const char *path)
+{
+    return g_strcmp0(path, world->replaced) ? path : world->stand_in;
+}
+
 const struct stat *world_status(World *world, const char *path)
 {
     struct stat *status = g_hash_table_lookup(world->statuses, path);
@@ -118,7 +123,9 @@ static Digest observe_content(World *world, const char *path)
     if (!digest) {
         const struct stat *status = world_status(world, path);
         digest = g_new0(Digest, 1);
-        if (S_ISREG(status->st_mode))
+        if (world_file(world, path) != path)
+            *digest = digest_file(world_file(world, path));
+        else if (S_ISREG(status->st_mode))
             *digest = read_content(world, path, status);
         digest->high ^= digest_known(*digest) ? status->st_mode : 0;
         g_hash_table_insert(world->contents, g_strdup(path), digest);

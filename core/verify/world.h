@@ -18,8 +18,9 @@ typedef struct {
 
 typedef struct {
     Project *project;
-    GHashTable *environment;  /* a variable's name to its variable_hash(); the process's own at first */
-    GHashTable *file_digests; /* a set of FileDigest, by identity; the caller may fill and keep it */
+    GHashTable *environment;         /* a variable's name to its variable_hash(); the process's own at first */
+    GHashTable *file_digests;        /* a set of FileDigest, by identity; the caller may fill and keep it */
+    const char *replaced, *stand_in; /* a module's absolute path, and a file to read in its place; or NULL */
     GHashTable *statuses, *contents, *words, *modules, *module_versions;
 } World;
 
@@ -36,6 +37,9 @@ bool world_look_again(World *world);
 /* The version that a thing has now; DIGEST_UNKNOWN if it is gone or unreadable, where that is no version. */
 Digest world_observe(World *world, FactKind kind, const char *subject, const char *name);
 bool world_holds(World *world, const Fact *fact);
+
+/* The file to read for an absolute path. */
+const char *world_file(const World *world, const char *path);
 
 /* lstat() of an absolute path; the mode is 0 if nothing is there. The world owns it. */
 const struct stat *world_status(World *world, const char *path);

@@ -4,6 +4,7 @@
 #include "recorder/preload/exec.h"
 #include "recorder/preload/run.h"
 #include "recorder/preload/system.h"
+#include "recorder/preload/trials.h"
 #include "schemas/answer_format.h"
 #include "schemas/dump_format.h"
 
@@ -67,7 +68,7 @@ static void ask(const Text *path)
 {
     long socket = SYS(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     if (socket < 0 || !send_question(socket, path) || !receive_answer(socket))
-        answer = (Answer){ANSWER_RUN, 0, 0, 0};
+        answer = (Answer){.kind = ANSWER_RUN};
     SYS(SYS_close, socket);
 }
 
@@ -92,7 +93,11 @@ void ask_at_start(const char *program, char *const *arguments)
     if (!run.asks)
         return;
     ask(&no_path);
-    run.asks = answer.kind != ANSWER_RUN_QUIETLY && answer.kind != ANSWER_RESTART;
+    run.asks = answer.mutation.identity || answer.kind == ANSWER_RUN || answer.kind == ANSWER_ASK_AT_OPEN;
+    if (answer.mutation.identity)
+        trials_limit_time(answer.mutation.seconds);
+    if (answer.kind == ANSWER_MOVE_OUT)
+        trials_move_out(texts);
     /* Only the command that answered knows what this dump stands for. */
     if (answer.kind == ANSWER_EXIT || answer.kind == ANSWER_RESTART || answer.case_count)
         event_write(&(Event){.kind = DUMP__KIND__SKIP});
@@ -103,6 +108,11 @@ void ask_at_start(const char *program, char *const *arguments)
     event_write(&(Event){.kind = DUMP__KIND__EXIT, .number = answer.status});
     SYS(SYS_write, 1, texts, strlen(texts));
     SYS(SYS_exit_group, answer.status);
+}
+
+const Mutation *ask_mutation(void)
+{
+    return &answer.mutation;
 }
 
 bool ask_skips_cases(void)

@@ -2,10 +2,14 @@
 #ifndef RECORDER_PRELOAD_ASK_H
 #define RECORDER_PRELOAD_ASK_H
 
+#include "schemas/answer_format.h"
+
 #include <stdbool.h>
 
 /* At the start, before any code of the program has run. It does not return if the test is skipped. */
 void ask_at_start(const char *program, char *const *arguments);
+
+const Mutation *ask_mutation(void);
 
 bool ask_skips_cases(void);
 

@@ -94,3 +94,16 @@ CREATE TABLE evidence (
     selection_seconds REAL NOT NULL,
     analysis_seconds  REAL NOT NULL
 );
+
+-- What `reckon mutate` measured.
+CREATE TABLE mutants (
+    time    INTEGER NOT NULL,
+    seed    INTEGER NOT NULL,
+    is_data INTEGER NOT NULL,
+    name    TEXT NOT NULL, -- empty in a row that says that no other of its kind was left to try
+    misses  TEXT NOT NULL, -- one id on each line
+    UNIQUE (time, is_data, name)
+);
+
+-- Tests that `reckon census` found to need the sources in a way that their traces do not show.
+CREATE TABLE gaps (name TEXT NOT NULL);

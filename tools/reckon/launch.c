@@ -3,6 +3,7 @@
 #include "tools/reckon/verb.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -29,6 +30,15 @@ GStrv launch_environment(const Project *project)
     g_autoptr(Project) by_default = project_open(NULL, NULL, "/dev/null", NULL);
     bool is_found = by_default && g_str_equal(by_default->root, project->root);
     return is_found ? g_get_environ() : g_environ_setenv(g_get_environ(), "REC_ROOT", project->root, true);
+}
+
+void launch_hide(void)
+{
+    setpgid(0, 0);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        dup2(nothing, descriptor);
 }
 
 int launch_exec(char *const *arguments, char *const *environment)

@@ -11,6 +11,9 @@ char *launch_preload(GError **error);
 /* A copy of this process's environment, with REC_ROOT if the recorder would not find the root by itself. */
 GStrv launch_environment(const Project *project);
 
+/* For a child that is about to exec: a process group of its own, no input or output, and no core files. */
+void launch_hide(void);
+
 /* Returns only on failure, after a message, with the status that a shell would give. */
 int launch_exec(char *const *arguments, char *const *environment);
 

@@ -70,14 +70,15 @@ static int run_recorded(Project *project, char **arguments, bool is_enforced, bo
     g_autoptr(GError) no_store = NULL;
     g_autofree char *folder = command_make_folder(&problem);
     int64_t start = g_get_monotonic_time();
-    g_autoptr(Decider) decider = decider_new(project, folder, is_enforced, &no_store);
+    g_autoptr(Decider) decider = decider_new(
+        project, folder, (DeciderOptions){.skipping = is_enforced ? SKIP_UNAFFECTED : SKIP_NOTHING}, &no_store);
     double opening_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     Ending ending = {.outcome.row = evidence_new(no_store ? no_store->message : ""), .decider = decider};
     Evidence *row = &ending.outcome.row;
     row->is_enforced = is_enforced;
     row->is_full = is_full;
 
-    CommandEnd end = command_run(project, &(Command){arguments, folder, decider}, &problem);
+    CommandEnd end = command_run(project, &(Command){arguments, folder, decider, 0}, &problem);
     signal(SIGPIPE, SIG_IGN); /* nobody may be reading the summary */
     row->selection_seconds = opening_seconds + end.deciding_seconds;
     ending.is_complete = !end.interruption;

@@ -1,6 +1,7 @@
 #include "tools/reckon/verb.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 void verb_say(const char *format, ...)
 {
@@ -10,6 +11,18 @@ void verb_say(const char *format, ...)
     va_end(arguments);
     fflush(stdout);
     fprintf(stderr, "reckon: %s\n", text);
+}
+
+void verb_progress(const char *format, ...)
+{
+    if (!isatty(STDERR_FILENO))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fflush(stdout);
+    fprintf(stderr, "\r%-79.79s\r", text);
 }
 
 int verb_fail(const GError *error)

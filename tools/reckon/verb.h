@@ -11,8 +11,8 @@ typedef struct {
     int (*run)(int count, char **arguments); /* the first argument is the verb */
 } Verb;
 
-extern const Verb verb_run, verb_affected, verb_merge, verb_gc, verb_record, verb_analyze, verb_select,
-    verb_explain, verb_status, verb_doctor;
+extern const Verb verb_run, verb_mutate, verb_census, verb_audit, verb_gate, verb_replay, verb_affected,
+    verb_merge, verb_gc, verb_record, verb_analyze, verb_select, verb_explain, verb_status, verb_doctor;
 
 /*
  * Takes the verb's options, and --root, --store and --config, out of the arguments, and opens the project.
@@ -23,6 +23,9 @@ Project *verb_start(const Verb *verb, const GOptionEntry *options, int *count, c
 
 /* Prints "reckon: " and a line to standard error, byte for byte. */
 void verb_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Rewrites one line on standard error, if that is a terminal. A space clears it. */
+void verb_progress(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Prints the error, and returns the exit status that goes with it. */
 int verb_fail(const GError *error);

@@ -56,20 +56,20 @@ static bool can_run_no_case(const Framework *framework)
 }
 
 GPtrArray *answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
-                             const Decision *decision)
+                             const Decision *decision, bool those_that_run)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) cases = g_array_new(false, false, sizeof(SkippedCase));
     EACH_ENTRY (name, const Decision, of_case, decision->cases) {
-        if (decision_runs(of_case))
+        if (decision_runs(of_case) != those_that_run)
             continue;
         g_ptr_array_add(names, g_strdup(name));
-        SkippedCase skipped = {XXH64(name, strlen(name), 0), of_case->scope->result};
+        SkippedCase skipped = {XXH64(name, strlen(name), 0), of_case->scope ? of_case->scope->result : 0};
         g_array_append_val(cases, skipped);
     }
     g_array_sort(cases, compare_leading_numbers);
     g_autoptr(GPtrArray) more = g_ptr_array_new_with_free_func(g_free);
-    if (!names->len || (!decision->running_cases && !can_run_no_case(framework)))
+    if (!names->len || (names->len == g_hash_table_size(decision->cases) && !can_run_no_case(framework)))
         return NULL;
     if (framework_skips_by_marks(framework))
         append(answer, (Answer){.kind = ANSWER_RUN_QUIETLY}, cases, more);

@@ -14,10 +14,10 @@ void answer_plainly(GByteArray *answer, AnswerKind kind, const char *text);
 void answer_skip_test(GByteArray *answer, SkipSignal signal);
 
 /*
- * Tells a program with these arguments to skip the cases that the decision lets it. Returns their names, in a
- * list that owns them; or NULL, with nothing appended, if it cannot skip any.
+ * Tells a program with these arguments to skip the cases that need not run, or else the others. Returns their
+ * names, in a list that owns them; or NULL, with nothing appended, if it cannot skip any.
  */
 GPtrArray *answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
-                             const Decision *decision);
+                             const Decision *decision, bool those_that_run);
 
 #endif

@@ -62,7 +62,7 @@ static void serve(int server, Decider *decider)
 }
 
 /* The recorder takes its own two entries out again, which leaves the user's LD_PRELOAD. */
-static GStrv environment_for(const Project *project, const char *folder, GError **problem)
+GStrv command_environment(const Project *project, const char *folder, GError **problem)
 {
     g_autofree char *preload = folder ? launch_preload(problem) : NULL;
     if (!preload)
@@ -79,33 +79,41 @@ static GStrv environment_for(const Project *project, const char *folder, GError 
 }
 
 /* The terminal signals the whole group, so only a signal from a process needs passing on. */
-static void take_signal(int signals, pid_t child, CommandEnd *end)
+static void take_signal(int signals, pid_t child, bool is_hidden, CommandEnd *end)
 {
     struct signalfd_siginfo signal;
     if (read(signals, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGCHLD)
         return;
     end->interruption = (int)signal.ssi_signo;
-    if (signal.ssi_code <= 0)
+    if (is_hidden)
+        kill(-child, SIGKILL);
+    else if (signal.ssi_code <= 0)
         kill(child, end->interruption);
 }
 
-static void wait_and_serve(pid_t child, int signals, int server, Decider *decider, CommandEnd *end)
+static void wait_and_serve(pid_t child, int signals, int server, const Command *command, CommandEnd *end)
 {
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(command->seconds * G_USEC_PER_SEC);
     struct pollfd sources[] = {{signals, POLLIN, 0}, {server, POLLIN, 0}};
     while (!waitpid(child, &end->status, signals < 0 ? 0 : WNOHANG)) {
-        poll(sources, G_N_ELEMENTS(sources), -1);
+        int64_t left = CLAMP((deadline - g_get_monotonic_time()) / 1000, 0, INT32_MAX);
+        bool is_limited = command->seconds > 0 && !end->has_timed_out;
+        poll(sources, G_N_ELEMENTS(sources), is_limited ? (int)left : -1);
+        end->has_timed_out |= is_limited && !left;
+        if (end->has_timed_out)
+            kill(-child, SIGKILL);
         if (sources[0].revents)
-            take_signal(signals, child, end);
+            take_signal(signals, child, command->seconds > 0, end);
         int64_t start = g_get_monotonic_time();
         if (sources[1].revents)
-            serve(server, decider);
+            serve(server, command->decider);
         end->deciding_seconds += (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
     }
 }
 
 CommandEnd command_run(const Project *project, const Command *command, GError **problem)
 {
-    g_auto(GStrv) environment = environment_for(project, command->folder, problem);
+    g_auto(GStrv) environment = command_environment(project, command->folder, problem);
     sigset_t wanted;
     sigset_t old_mask;
     sigemptyset(&wanted);
@@ -122,10 +130,16 @@ CommandEnd command_run(const Project *project, const Command *command, GError **
     if (child <= 0) { /* with no second process, the command takes this one's place */
         signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, &old_mask, NULL);
+        if (command->seconds > 0 && !child)
+            launch_hide();
         _exit(launch_exec(command->arguments, child ? environ : environment));
     }
+    if (command->seconds > 0)
+        setpgid(child, child);
     CommandEnd end = {0};
-    wait_and_serve(child, signals, server, command->decider, &end);
+    wait_and_serve(child, signals, server, command, &end);
+    if (command->seconds > 0)
+        kill(-child, SIGKILL); /* whatever it has left behind */
     close(server);
     for (struct pollfd left = {signals, POLLIN, 0}; poll(&left, 1, 0) > 0;) { /* or it would end the analysis */
         struct signalfd_siginfo signal;

@@ -22,13 +22,14 @@ typedef struct {
     GStrv arguments;       /* of a runner that has yet to open its suite */
     const Runner *runner;  /* likewise */
     Listed *listed;        /* or NULL */
+    bool is_in_test;       /* in one that checks may meddle with */
     const Decision *cases; /* of the test that it is part of, until the program with those cases has asked */
 } Asker;
 
 struct Decider {
     Project *project;
     char *folder;
-    bool skips;
+    DeciderOptions options;
     World *world;
     Store *store; /* or NULL */
     Rules rules;
@@ -92,13 +93,13 @@ static void index_store(Decider *decider)
     decider->rules.is_live = true;
 }
 
-Decider *decider_new(Project *project, const char *folder, bool skips, GError **problem)
+Decider *decider_new(Project *project, const char *folder, DeciderOptions options, GError **problem)
 {
     Decider *decider = g_new(Decider, 1);
     *decider =
         (Decider){project,
                   g_strdup(folder),
-                  skips,
+                  options,
                   world_new(project),
                   .starts = lists_new(),
                   .rows = lists_new(),
@@ -106,6 +107,8 @@ Decider *decider_new(Project *project, const char *folder, bool skips, GError **
                   .skips_by_process = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, skip_free),
                   .choices = table_new(choice_free),
                   .no_paths = table_new(NULL)};
+    decider->world->replaced = options.replaced;
+    decider->world->stand_in = options.stand_in;
     decider->store = store_open(decider->world, problem);
     if (decider->store)
         index_store(decider);
@@ -129,6 +132,14 @@ void decider_free(Decider *decider)
 GHashTable *decider_skips(const Decider *decider)
 {
     return decider->skips_by_process;
+}
+
+bool decider_skipped_cases(const Decider *decider, const char *name)
+{
+    EACH_ENTRY (process, const Skip, skip, decider->skips_by_process)
+        if (skip->cases && g_str_equal(skip->test, name))
+            return true;
+    return false;
 }
 
 Digest decider_fingerprint(const Decider *decider)
@@ -196,14 +207,13 @@ const Choice *decider_choice(Decider *decider, const TestResult *result)
 static void look_again(Decider *decider)
 {
     Rules *rules = &decider->rules;
-    const Settings *settings = decider->project->settings;
     bool has_changed = world_look_again(decider->world);
     verifier_forget(rules->verifier, has_changed);
     if (has_changed) {
         g_hash_table_remove_all(rules->listings);
         g_hash_table_remove_all(rules->unstable_reach);
     }
-    if (!rules->changes && (settings->run_all_on->len || settings->depends_paths->len))
+    if (!rules->changes && rules_need_changes(rules))
         rules->changes = changes_new(decider->world, decider->store, rules->verifier, decider->no_paths);
     if (!digest_known(decider->fingerprint))
         decider->fingerprint = world_observe(decider->world, FACT_FINGERPRINT, "", "");
@@ -220,8 +230,16 @@ static SkipSignal signal_of(const GPtrArray *facts)
     return signal;
 }
 
+static bool feeds_the_build(const GPtrArray *facts)
+{
+    EACH_POINTER (const Fact, fact, facts)
+        if (fact->kind == FACT_LEFT && g_str_equal(fact->name, LEFT_FOR_BUILD))
+            return true;
+    return false;
+}
+
 /* Sets `signal` to how the test would be skipped. */
-static Decision *choose(Decider *decider, const Asker *asker, const GPtrArray *traces, const ListedTest *listed,
+static Decision *choose(Decider *decider, Asker *asker, const GPtrArray *traces, const ListedTest *listed,
                         SkipSignal *signal)
 {
     const Trace *newest = traces->pdata[0];
@@ -231,6 +249,9 @@ static Decision *choose(Decider *decider, const Asker *asker, const GPtrArray *t
     g_autoptr(GPtrArray) facts =
         decision->trace ? trace_facts(decider->store, decision->trace) : g_ptr_array_new();
     *signal = signal_of(facts);
+    asker->is_in_test =
+        *signal && !feeds_the_build(facts) &&
+        !(decider->options.let_alone && g_hash_table_contains(decider->options.let_alone, test.name));
     if (!*signal && !decision->reasons->len)
         decision_add(decision, "R3",
                      "it is a fixture or a server, or its output is captured, so it is never skipped");
@@ -251,8 +272,8 @@ static void keep_skip(Decider *decider, Asker *asker, const Decision *decision, 
 static void answer_in_test(Decider *decider, Asker *asker, const Process *process, GByteArray *answer)
 {
     const Decision *decision = asker->cases;
-    g_autoptr(GPtrArray) facts = trace_facts(decider->store, decision->trace);
-    const Fact *program = facts_find_kind(facts, FACT_CASE_PROGRAM);
+    g_autoptr(GPtrArray) facts = decision ? trace_facts(decider->store, decision->trace) : NULL;
+    const Fact *program = facts ? facts_find_kind(facts, FACT_CASE_PROGRAM) : NULL;
     g_autofree char *path = path_resolve(process->program, "/");
     if (!program || !g_str_equal(program->subject, project_relative(decider->project, path))) {
         answer_plainly(answer, ANSWER_RUN, NULL);
@@ -260,9 +281,10 @@ static void answer_in_test(Decider *decider, Asker *asker, const Process *proces
     }
     g_autofree char *name = g_strndup(program->name, strcspn(program->name, "\n"));
     const Framework *framework = framework_named(name);
-    GPtrArray *cases =
-        framework ? answer_skip_cases(answer, framework, (const char *const *)process->arguments, decision)
-                  : NULL;
+    GPtrArray *cases = framework ? answer_skip_cases(answer, framework, (const char *const *)process->arguments,
+                                                     decision, decider->options.skipping == SKIP_CHOSEN)
+                                 : NULL;
+    asker->cases = NULL;
     if (cases)
         keep_skip(decider, asker, decision, cases);
     else
@@ -295,24 +317,26 @@ static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GH
     look_again(decider);
     SkipSignal signal = SIGNAL_NONE;
     Decision *decision = NULL;
+    Skipping skipping = decider->options.skipping;
     bool is_skipped = true;
-    bool may_skip = decider->skips;
     EACH_ENTRY (name, const GPtrArray, traces, by_name) {
         const ListedTest *test = listed ? g_hash_table_lookup(listed->by_name, name) : NULL;
         decision = choose(decider, asker, traces, test, &signal);
         if (test && !knows_twins(listed, test, by_name))
             decision_add(decision, "R1", "a test with the same command has no trace");
-        is_skipped &= !decision_runs(decision) && !decision->must_start;
-        may_skip &= !decision->reasons->len;
+        is_skipped &= skipping == SKIP_CHOSEN ? decision_runs_all(decision) && asker->is_in_test
+                                              : !decision_runs(decision) && !decision->must_start;
     }
-    if (may_skip && is_skipped && (signal != SIGNAL_MESSAGE || (listed && listed->shows_skips))) {
+    if (skipping && is_skipped && (signal != SIGNAL_MESSAGE || (listed && listed->shows_skips))) {
         keep_skip(decider, asker, decision, NULL);
         answer_skip_test(answer, signal);
-    } else if (may_skip && decision->cases && g_hash_table_size(by_name) == 1) {
+    } else if (skipping && decision && decision->cases && !decision->reasons->len &&
+               g_hash_table_size(by_name) == 1) {
         asker->cases = decision;
         answer_in_test(decider, asker, process, answer);
     } else {
-        answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
+        const char *bare_root = asker->is_in_test ? decider->options.bare_root : NULL;
+        answer_plainly(answer, bare_root ? ANSWER_MOVE_OUT : ANSWER_RUN_QUIETLY, bare_root);
     }
 }
 
@@ -322,7 +346,8 @@ static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Pr
     if (!parent)
         world_set_environment(decider->world, process_environment(process));
     asker->cases = parent ? parent->cases : NULL;
-    if (asker->cases) {
+    asker->is_in_test = parent && parent->is_in_test;
+    if (asker->cases || asker->is_in_test) {
         answer_in_test(decider, asker, process, answer);
         return;
     }
@@ -371,7 +396,7 @@ static void answer_open(Decider *decider, Asker *asker, const char *path, GByteA
         runner->find_suite(&call, &suite) ? runner_list(runner, decider->project, &suite, NULL) : NULL;
     asker->listed = tests ? listed_new(tests) : NULL;
     g_autofree char *text =
-        tests && decider->skips && runner->show_skips ? runner->show_skips(&suite, tests) : NULL;
+        tests && decider->options.skipping && runner->show_skips ? runner->show_skips(&suite, tests) : NULL;
     g_autofree char *served = g_strdup_printf("%s/%lx.suite", decider->folder, asker->id);
     bool is_served = text && g_file_set_contents_full(served, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     if (is_served)
@@ -399,6 +424,8 @@ void decider_answer(Decider *decider, const Question *question, GByteArray *answ
         asker->id = question->self;
         g_hash_table_insert(decider->askers, &asker->id, asker);
         answer_start(decider, asker, parent, process, answer);
+        if (asker->is_in_test)
+            ((Answer *)(void *)answer->data)->mutation = decider->options.mutation;
     } else {
         answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
     }

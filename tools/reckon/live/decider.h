@@ -9,6 +9,21 @@
 
 typedef struct Decider Decider;
 
+typedef enum {
+    SKIP_NOTHING, /* it decides in the same way, and lets everything run */
+    SKIP_UNAFFECTED,
+    SKIP_CHOSEN /* to see whether the rest really is unaffected */
+} Skipping;
+
+/* The members after the first are for checks. They apply to known tests only, never to the build. */
+typedef struct {
+    Skipping skipping;
+    const char *replaced, *stand_in; /* as in World */
+    Mutation mutation;
+    const char *bare_root; /* a folder for tests to have in place of the root; or NULL */
+    GHashTable *let_alone; /* a set of tests that keep the root; or NULL */
+} DeciderOptions;
+
 /* What was decided about a test as it started. */
 typedef struct {
     Decision *decision;
@@ -16,10 +31,9 @@ typedef struct {
 } Choice;
 
 /*
- * `folder` has the run's dumps. Unless it `skips`, it decides in the same way and lets everything run.
- * Without a store that can be used everything runs, and `problem` is set.
+ * `folder` has the run's dumps. Without a store that can be used everything runs, and `problem` is set.
  */
-Decider *decider_new(Project *project, const char *folder, bool skips, GError **problem);
+Decider *decider_new(Project *project, const char *folder, DeciderOptions options, GError **problem);
 void decider_free(Decider *decider);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decider, decider_free)
 
@@ -31,6 +45,9 @@ GHashTable *decider_skips(const Decider *decider);
 
 /* After the run: the choice for a test, or else why there was none to make. The decider owns it. */
 const Choice *decider_choice(Decider *decider, const TestResult *result);
+
+/* Whether it has told the program of a test to skip some cases. */
+bool decider_skipped_cases(const Decider *decider, const char *name);
 
 /* How long all of a test took the last time that it ran; 0 if that is not known. */
 double decider_last_seconds(const Decider *decider, const char *name);

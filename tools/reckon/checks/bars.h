@@ -1,0 +1,16 @@
+/* The bars that the stored evidence has to clear before a team turns skipping on. */
+#ifndef TOOLS_RECKON_CHECKS_BARS_H
+#define TOOLS_RECKON_CHECKS_BARS_H
+
+#include "core/store/store.h"
+
+typedef struct {
+    const char *name;
+    char *measured, *threshold;
+    bool passes;
+} Bar;
+
+/* An array that owns its Bars' texts. Only what is not older than `since` counts. */
+GArray *bars_measure(const Store *store, const Thresholds *thresholds, uint64_t since);
+
+#endif
