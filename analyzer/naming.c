@@ -156,6 +156,15 @@ static bool is_harness(const Analysis *analysis, const Candidate *candidate)
     return process_is_interpreter(candidate->process) && starts_named_tests(candidate->process);
 }
 
+/* As a project's own driver for automake may: it is called like one, and replaces itself with the real one. */
+static bool wraps_a_runner(const Process *process)
+{
+    EACH_POINTER (const Process, child, process->children)
+        if (child->pid == process->pid && process_runner(process) && process_runner(child))
+            return true;
+    return false;
+}
+
 /* Sorts the processes of a line. A make among them has lines of its own, which go to `pending`. */
 static void read_line(Analysis *analysis, Line *line, GPtrArray *pending)
 {
@@ -173,7 +182,7 @@ static void read_line(Analysis *analysis, Line *line, GPtrArray *pending)
         } else if (process_is_make(process)) {
             g_ptr_array_extend(pending, process->children, NULL, NULL);
             line->has_runner = true;
-        } else if (find_candidate(analysis, process, &candidate) && !is_harness(analysis, &candidate)) {
+        } else if (!wraps_a_runner(process) && find_candidate(analysis, process, &candidate) && !is_harness(analysis, &candidate)) {
             g_array_append_val(line->candidates, candidate);
         } else {
             g_free(candidate.program);

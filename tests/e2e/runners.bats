@@ -132,6 +132,17 @@ s.call("reckon run -- ctest --test-dir out -Q".split(), start_new_session=True, 
     because plan.tap R9 'failed last time'
 }
 
+@test "automake: a project's own driver that hands over to the real one" {
+    tool
+    put configure.ac 'AC_INIT([sample], [1])' 'AM_INIT_AUTOMAKE([foreign])' 'AC_PROG_CC' 'AC_REQUIRE_AUX_FILE([test-driver])' 'AC_OUTPUT([Makefile])'
+    script up.sh './tool up'
+    script wrapper.sh 'exec ./test-driver "$@"'
+    put Makefile.am 'check_PROGRAMS = tool' 'TESTS = up.sh' 'LOG_DRIVER = ./wrapper.sh'
+    { autoreconf -i && ./configure; } >/dev/null 2>&1
+    has "$(live make -s check)" 'ran 1 of 1'
+    has "$(live make -s check)" 'SKIP: up.sh'
+}
+
 @test "cargo: targets, cases, doc tests and the user's filter" {
     needs cargo
     rm Makefile
