@@ -1,4 +1,5 @@
-/* Finds the tests in a process tree, and names those that no runner names. docs/tests.md has the rules. */
+/* Finds the tests in a process tree, and names those that no runner names. docs/runners/make.md has the rules.
+ */
 #include "analyzer/analysis.h"
 #include "core/runner/make.h"
 #include "core/runner/shell.h"
@@ -182,7 +183,8 @@ static void read_line(Analysis *analysis, Line *line, GPtrArray *pending)
         } else if (process_is_make(process)) {
             g_ptr_array_extend(pending, process->children, NULL, NULL);
             line->has_runner = true;
-        } else if (!wraps_a_runner(process) && find_candidate(analysis, process, &candidate) && !is_harness(analysis, &candidate)) {
+        } else if (!wraps_a_runner(process) && find_candidate(analysis, process, &candidate) &&
+                   !is_harness(analysis, &candidate)) {
             g_array_append_val(line->candidates, candidate);
         } else {
             g_free(candidate.program);

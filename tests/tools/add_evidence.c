@@ -1,4 +1,5 @@
-/* add_evidence DAYS_AGO COUNT KIND: adds made-up rows or mutants to the store. All but the first four kinds are bad. */
+/* add_evidence DAYS_AGO COUNT KIND: adds made-up rows or mutants to the store. All but the first four kinds are
+ * bad. */
 #include "core/store/store.h"
 
 #include <stdlib.h>

@@ -6,21 +6,26 @@
 using Body = int (*)();
 extern "C" const Body bodies[];
 
-namespace {
+namespace
+{
 
-class Case : public testing::Test {
-public:
-    explicit Case(Body body) : body(body) {}
+class Case : public testing::Test
+{
+  public:
+    explicit Case(Body body) : body(body)
+    {
+    }
 
     void TestBody() override
     {
         auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(25);
         int first = body();
-        while (std::chrono::steady_clock::now() < end) {}
+        while (std::chrono::steady_clock::now() < end) {
+        }
         EXPECT_EQ(body(), first);
     }
 
-private:
+  private:
     Body body;
 };
 

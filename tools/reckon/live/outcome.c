@@ -143,8 +143,9 @@ void outcome_say(const Outcome *outcome)
     const Evidence *row = &outcome->row;
     guint count = row->all.tests;
     if (!count) {
-        verb_say("%s: the command started no test that reckon knows as one; docs/tests.md says what counts",
-                 evidence_mode(row));
+        verb_say(
+            "%s: the command started no test that reckon knows as one; docs/runners/make.md says what counts",
+            evidence_mode(row));
         return;
     }
     g_autofree char *cases = outcome->skipped_cases
