@@ -2,12 +2,12 @@ PREFIX ?= /usr/local
 BUILD  ?= build
 CFLAGS ?= -O2 -g
 
-LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih libunwind-ptrace
+LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih libunwind-ptrace expat zlib
 WARNINGS  = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
             -Wno-format-nonliteral -Wundef $(WERROR)
 INCLUDES := -I. -isystem $(BUILD)/generated $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags $(LIBRARIES)))
 COMPILE   = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
-LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -liberty
+LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -liberty -lm
 
 # The preload runs inside other programs, at any instruction, before libc is ready. It takes no flags
 # from outside, since a sanitizer or a stack protector would need a library.
@@ -24,7 +24,7 @@ objects    = $(patsubst %,$(BUILD)/objects/%.o,$(basename $(wildcard $(1))))
 GENERATED  = $(BUILD)/generated/schemas/dump.pb-c.h $(BUILD)/generated/schemas/migrations.h
 PRELOAD    = $(call objects,recorder/preload/*.c recorder/preload/*.S)
 CORE       = $(call objects,core/*/*.c core/*/*/*.c) $(BUILD)/objects/dump.pb-c.o
-STEPS      = $(call objects,analyzer/*.c selector/*.c)
+STEPS      = $(call objects,analyzer/*.c selector/*.c lanes/*.c)
 PRODUCT    = lib/librec.so lib/reckon/planner bin/reckon bin/analyze bin/select
 TEST_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/tools/*.c))
 

@@ -80,6 +80,12 @@ GPtrArray *test_fact_lists(const FoundTest *test);
 void test_set_incomplete(const Analysis *analysis, FoundTest *test, Dump__Cause cause, const char *detail);
 void suite_set_doubt(FoundSuite *suite, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Whether it was left to another lane, or out of all of them. */
+static inline bool test_is_absent(const FoundTest *test)
+{
+    return test->skip && test->skip->absence;
+}
+
 /* A new list of all the test's processes. */
 GPtrArray *test_processes(const FoundTest *test);
 

@@ -7,11 +7,15 @@
 #include "core/store/store.h"
 #include "schemas/dump.pb-c.h"
 
-/* What `reckon run` told a process to skip, and by which trace. */
+/* What `reckon run` told a process to skip. */
 typedef struct {
-    char *test, *run_key, *suite;
-    GPtrArray *cases;  /* their names; NULL for the whole test */
-    bool runs_no_case; /* its program starts all the same */
+    const char *test;
+    const char *run_key, *suite; /* of the trace that it went by; NULL for an absent test */
+    ResultKind absence;          /* why it is not this lane's; 0 if it is */
+    GPtrArray *cases;            /* their names; NULL for the whole test */
+    GPtrArray *proven;           /* those of them whose trace verifies */
+    GArray *stand_ins;           /* Scope: for the rest, which are other lanes' */
+    bool runs_no_case;           /* its program starts all the same */
 } Skip;
 
 /* How one test of a recording did. */
@@ -25,7 +29,8 @@ typedef struct {
         *case_seconds; /* the name of each case that ran to its time (double *); NULL unless it is split */
     Verdict verdict;
     Dump__Cause cause;
-    bool was_skipped, has_skipped_cases;
+    bool was_skipped;
+    const Skip *skip; /* or NULL */
     double seconds;
 } TestResult;
 

@@ -31,39 +31,6 @@ static Run *add_run(Store *store, const Analysis *analysis, const FoundSuite *su
     return run;
 }
 
-static guint hash_thing(gconstpointer pointer)
-{
-    const Fact *fact = pointer;
-    return g_direct_hash(fact->subject) ^ g_str_hash(fact->name);
-}
-
-static gboolean is_same_thing(gconstpointer left_fact, gconstpointer right_fact)
-{
-    const Fact *left = left_fact;
-    const Fact *right = right_fact;
-    return left->kind == right->kind && left->subject == right->subject && g_str_equal(left->name, right->name);
-}
-
-/* Whether two lists have one thing in two versions. `things` holds the facts of the first. */
-static bool contradicts(GHashTable *things, const GPtrArray *facts)
-{
-    EACH_POINTER (const Fact, fact, facts) {
-        const Fact *other =
-            fact->kind == FACT_MODULE || !fact_is_verified(fact) ? NULL : g_hash_table_lookup(things, fact);
-        if (other && other != fact)
-            return true;
-    }
-    return false;
-}
-
-static GHashTable *things_of(const GPtrArray *facts)
-{
-    GHashTable *things = g_hash_table_new(hash_thing, is_same_thing);
-    EACH_POINTER (Fact, fact, facts)
-        g_hash_table_add(things, fact);
-    return things;
-}
-
 static void revoke_cases(Trace *trace, const Split *split)
 {
     EACH (Scope, scope, trace->scopes) {
@@ -78,13 +45,13 @@ static void revoke_cases(Trace *trace, const Split *split)
 /* A trace that nothing in the failing run contradicts may have verified at that moment, and was wrong. */
 static void revoke_traces(Store *store, const FoundTest *test)
 {
-    g_autoptr(GHashTable) things = things_of(test->facts);
+    g_autoptr(GHashTable) things = facts_index_things(test->facts);
     g_autofree char *cases = results_failed_cases(test);
     GPtrArray *traces = store_traces(store, test->name);
     for (guint i = traces->len; i--;) {
         Trace *trace = traces->pdata[i];
         g_autoptr(GPtrArray) facts = trace_facts(store, trace);
-        if (contradicts(things, facts))
+        if (facts_contradict(things, facts))
             continue;
         if (*cases && trace->scopes->len)
             revoke_cases(trace, test->split);
@@ -98,7 +65,7 @@ static Trace *trace_new(const Store *store, Run *run, const FoundTest *test)
     Trace *trace = g_new(Trace, 1);
     *trace = (Trace){0, run, g_strdup(test->name), test->launch, NULL, scopes_pack(test, run->time)};
     if (test->skip)
-        scopes_carry_over(store, test->skipped_by, test->skip->cases, trace->scopes, test->facts);
+        scopes_add_skipped(store, test, run->time, trace->scopes);
     trace->packed_facts = fact_list_pack(test->facts);
     return trace;
 }
@@ -154,10 +121,13 @@ static void fold_test(Fold *fold, Run *run, const FoundTest *test, GPtrArray *ro
     Store *store = fold->store;
     Test *own = NULL;
     bool is_outdated = false;
+    EACH_POINTER (const Test, row, rows)
+        if (test_is_absent(test) && g_str_equal(row->run->suite, run->suite))
+            return;
     EACH_POINTER (Test, row, rows) {
         bool is_own = g_str_equal(row->run->suite, run->suite);
         own = is_own ? row : own;
-        if (!is_own && !digest_same(row->launch, test->launch))
+        if (test_is_absent(test) || (!is_own && !digest_same(row->launch, test->launch)))
             continue;
         if (row->run->time > run->time)
             is_outdated |= is_own || row->failed;
@@ -217,15 +187,19 @@ static bool is_passed_over(const Analysis *analysis, const Test *row)
 /* After a run that got to its end, a test that it did not start is gone if there is a reason for that. */
 static void forget_removed_tests(Store *store, const Analysis *analysis, const Run *run)
 {
-    g_autoptr(GHashTable) steering = things_of(run->facts);
+    g_autoptr(GHashTable) absent = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_POINTER (const FoundTest, test, analysis->tests)
+        if (test_is_absent(test))
+            g_hash_table_add(absent, test->name);
+    g_autoptr(GHashTable) steering = facts_index_things(run->facts);
     for (guint i = store->tests->len; i--;) {
         const Test *row = store->tests->pdata[i];
-        if (row->run->time >= run->time)
+        if (row->run->time >= run->time || g_hash_table_contains(absent, row->name))
             continue;
         bool is_gone = g_str_equal(row->run->suite, UNKNOWN_SUITE);
         if (g_str_equal(row->run->suite, run->suite) && !*run->runner)
             is_gone = has_lost_its_file(analysis->world, row) ||
-                      (contradicts(steering, row->run->facts) && !is_passed_over(analysis, row));
+                      (facts_contradict(steering, row->run->facts) && !is_passed_over(analysis, row));
         if (is_gone)
             g_ptr_array_remove_index(store->tests, i);
     }
@@ -244,6 +218,8 @@ static void count(const FoundTest *test, AnalyzeSummary *summary)
 {
     if (summary->results)
         results_add(summary->results, test);
+    if (test_is_absent(test))
+        return;
     if (test->verdict == VERDICT_FAILED)
         summary->failed++;
     else if (test->cause)

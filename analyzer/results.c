@@ -62,7 +62,7 @@ void results_add(GArray *results, const FoundTest *test)
                          test->verdict,
                          test->cause,
                          test->was_skipped,
-                         test->skip != NULL,
+                         test->skip,
                          results_seconds(test)};
     EACH_POINTER (const Process, top, test->tops)
         g_array_append_val(result.starts, top->id);

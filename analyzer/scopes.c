@@ -1,5 +1,6 @@
 #include "analyzer/scopes.h"
 
+#include "core/store/carry.h"
 #include "core/store/fact_list.h"
 
 static int compare_indexes(gconstpointer left, gconstpointer right)
@@ -61,44 +62,6 @@ GArray *scopes_pack(const FoundTest *test, uint64_t time)
     return scopes;
 }
 
-static bool has_read(const Store *store, const Trace *old, GHashTable *old_cases, const char *name,
-                     const char *global)
-{
-    uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(old_cases, name)) - 1;
-    g_autoptr(GPtrArray) facts =
-        index == UINT32_MAX ? g_ptr_array_new()
-                            : fact_list_unpack(store->facts, scope_at(old->scopes, index)->packed_facts);
-    EACH_POINTER (const Fact, fact, facts)
-        if (fact_is_read_of_global(fact) && g_str_equal(fact->name, global))
-            return true;
-    return false;
-}
-
-/* A case that has begun to read what a skipped one changes has passed without what a full run would give it. */
-static void distrust_readers(const Store *store, const Trace *old, GHashTable *old_cases, GArray *scopes,
-                             guint fresh_count)
-{
-    g_autoptr(GHashTable) writers = lists_new();
-    for (guint i = scopes->len; i--;) {
-        Scope *scope = scope_at(scopes, i);
-        bool is_needed = scope_is_case(scope) && (i >= fresh_count || g_hash_table_size(writers));
-        g_autoptr(GPtrArray) facts =
-            is_needed ? fact_list_unpack(store->facts, scope->packed_facts) : g_ptr_array_new();
-        EACH_POINTER (const Fact, fact, facts) {
-            if (i >= fresh_count && fact->kind == FACT_LEAVES)
-                g_ptr_array_add(lists_at(writers, fact->name), scope);
-            const GPtrArray *found = i < fresh_count && fact_is_read_of_global(fact)
-                                         ? g_hash_table_lookup(writers, fact->name)
-                                         : NULL;
-            if (!found || has_read(store, old, old_cases, scope->name, fact->name))
-                continue;
-            scope->kind = SCOPE_UNTRACED_CASE;
-            EACH_POINTER (const Scope, writer, found)
-                g_array_append_val(scope->parents, (uint32_t){(uint32_t)(writer - scope_at(scopes, 0))});
-        }
-    }
-}
-
 static void add_old_facts(const Store *store, const Trace *old, GPtrArray *facts)
 {
     g_autoptr(GHashTable) modules = g_hash_table_new(NULL, NULL);
@@ -116,38 +79,19 @@ static void add_old_facts(const Store *store, const Trace *old, GPtrArray *facts
     facts_sort(facts);
 }
 
-void scopes_carry_over(const Store *store, const Trace *old, const GPtrArray *skipped, GArray *scopes,
-                       GPtrArray *facts)
+void scopes_add_skipped(const Store *store, const FoundTest *test, uint64_t time, GArray *scopes)
 {
-    g_autoptr(GHashTable) old_cases = scopes_index_cases(old->scopes);
-    g_autoptr(GHashTable) fresh_cases = scopes_index_cases(scopes);
-    g_autoptr(GArray) carried = g_array_new(false, false, sizeof(uint32_t));
-    EACH_POINTER (const char, name, skipped) {
-        uint32_t index = GPOINTER_TO_UINT(g_hash_table_lookup(old_cases, name)) - 1;
-        if (index != UINT32_MAX && !g_hash_table_contains(fresh_cases, name))
-            g_array_append_val(carried, index);
+    const Skip *skip = test->skip;
+    if (skip->proven->len) {
+        carry_cases(store, test->skipped_by, skip->proven, test->skipped_by, scopes);
+        add_old_facts(store, test->skipped_by, test->facts);
     }
-    guint case_count = carried->len;
-    guint fresh_count = scopes->len;
-    scopes_add_inherited(old->scopes, carried);
-    g_autofree uint32_t *new_index = g_new(uint32_t, old->scopes->len + 1);
-    for (guint i = 0; i < carried->len; i++)
-        new_index[g_array_index(carried, uint32_t, i)] = fresh_count + i;
-    for (guint i = 0; i < carried->len; i++) {
-        Scope copy = *scope_at(old->scopes, g_array_index(carried, uint32_t, i));
-        copy.name = g_strdup(copy.name);
-        copy.packed_facts = g_bytes_ref(copy.packed_facts);
-        copy.parents = g_array_copy(copy.parents);
-        EACH (uint32_t, parent, copy.parents)
-            *parent = new_index[*parent];
-        uint32_t fresh = GPOINTER_TO_UINT(g_hash_table_lookup(fresh_cases, copy.name)) - 1;
-        if (i >= case_count && scope_is_case(&copy)) {
-            copy.kind = SCOPE_PAST;
-            if (fresh != UINT32_MAX)
-                g_array_append_val(copy.parents, fresh);
-        }
+    g_autoptr(GHashTable) cases = scopes_index_cases(scopes);
+    EACH (const Scope, scope, skip->stand_ins) {
+        if (g_hash_table_contains(cases, scope->name))
+            continue;
+        Scope copy = scope_copy(scope);
+        copy.time = time;
         g_array_append_val(scopes, copy);
     }
-    distrust_readers(store, old, old_cases, scopes, fresh_count);
-    add_old_facts(store, old, facts);
 }

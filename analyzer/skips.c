@@ -34,8 +34,15 @@ static void find_skip(Analysis *analysis, Store *store, GHashTable *skips, Found
     }
     if (!count)
         return;
+    if (skip && skip->absence && count == test->tops->len) {
+        test->skip = skip;
+        test->was_skipped = true;
+        test->verdict = VERDICT_UNKNOWN;
+        test_set_incomplete(analysis, test, DUMP__CAUSE__WAS_SKIPPED, "");
+        return;
+    }
     /* Tests with one command cannot be told apart, and are skipped together. */
-    const Trace *trace = skip ? find_trace(store, skip) : NULL;
+    const Trace *trace = skip && !skip->absence ? find_trace(store, skip) : NULL;
     if (!trace || count != test->tops->len || (skip->cases && !g_str_equal(skip->test, test->name))) {
         test_set_incomplete(analysis, test, DUMP__CAUSE__WAS_SKIPPED, "");
         return;

@@ -34,8 +34,9 @@ typedef struct {
     uint64_t identity;     /* file_identity(); 0 for no mutation */
     uint32_t addresses[2]; /* the second may be 0 */
     uint8_t flip;          /* the bits to flip; 0 puts a trap at the first address */
-    uint8_t is_at_entry;   /* among the bytes that a probe would overwrite */
-    uint16_t seconds;      /* after which the process is ended */
+    uint8_t entry_bytes[5];
+    uint32_t entry;   /* of a flipped function, which gets those bytes back in place of its probe; or 0 */
+    uint16_t seconds; /* after which the process is ended */
 } Mutation;
 
 typedef struct {

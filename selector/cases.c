@@ -111,8 +111,7 @@ static bool list_may_have_changed(const Cases *cases)
     return false;
 }
 
-/* `program` is a FACT_CASE_PROGRAM. The rules own the result. */
-static const GPtrArray *ask_program(const Rules *rules, const Fact *program)
+const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program)
 {
     Project *project = rules->world->project;
     gpointer names = NULL;
@@ -145,7 +144,7 @@ static GHashTable *find_cases(const Cases *cases, GHashTable *known)
     }
     if (!has_changed)
         return g_steal_pointer(&names);
-    const GPtrArray *listed = program ? ask_program(cases->rules, program) : NULL;
+    const GPtrArray *listed = program ? rules_list_cases(cases->rules, program) : NULL;
     bool has_known = false;
     g_hash_table_remove_all(names);
     for (guint i = 0; listed && i < listed->len; i++) {

@@ -4,7 +4,7 @@
 
 #include "core/store/store.h"
 
-#define CASE_SEPARATOR "::"
+#define REASON_NEW_LAUNCH "its command or its properties have changed"
 
 typedef struct {
     const char *rule; /* "R1" to "R9" */

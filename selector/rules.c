@@ -113,7 +113,7 @@ static void check_launch(const Rules *rules, const Upcoming *test, const Trace *
     bool is_same = digest_same(trace->launch, test->launch);
     if (test->is_listed || !test->last) {
         if (!is_same)
-            decision_add(decision, "R3", "its command or its properties have changed");
+            decision_add(decision, "R3", REASON_NEW_LAUNCH);
         return;
     }
     const char *doubt = changes_since(rules->changes, test->last->run)->doubt;

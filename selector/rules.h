@@ -38,6 +38,9 @@ void rules_check_settings(const Rules *rules, const Trace *trace, const char *id
 void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
                        Decision *decision);
 
+/* From cases.c: the names that a FACT_CASE_PROGRAM lists today, or NULL. The rules own them. */
+const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program);
+
 /* The caller sets `changes` and the flags. */
 void rules_init(Rules *rules, World *world, Store *store);
 void rules_clear(Rules *rules);

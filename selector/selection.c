@@ -107,7 +107,8 @@ static void select_from_store(Selection *selection, World *world, const SelectOp
     GPtrArray *suites = selection->suites = suites_find(world->project, store);
     g_auto(Rules) rules;
     rules_init(&rules, world, store);
-    rules.changes = changes_new(world, store, rules.verifier, options->changed);
+    g_autoptr(GHashTable) none = table_new(NULL);
+    rules.changes = changes_new(world, store, rules.verifier, options->changed ? options->changed : none);
     rules.by_module = options->by_module;
     suites_find_doubts(suites, rules.changes, selection->doubts);
     EACH_POINTER (const KnownSuite, suite, suites)
@@ -151,4 +152,19 @@ void selection_free(Selection *selection)
     g_clear_pointer(&selection->store, store_free);
     world_free(selection->world);
     g_free(selection);
+}
+
+GHashTable *selection_listed_tests(const Selection *selection)
+{
+    GHashTable *ids = table_new(NULL);
+    for (guint i = 0; selection->suites && i < selection->suites->len; i++) {
+        const KnownSuite *suite = selection->suites->pdata[i];
+        if (!suite->listed && g_hash_table_size(suite->tests)) {
+            g_hash_table_remove_all(ids);
+            break;
+        }
+        for (guint j = 0; suite->listed && j < suite->listed->len; j++)
+            set_add(ids, ((const ListedTest *)suite->listed->pdata[j])->name);
+    }
+    return ids;
 }

@@ -13,7 +13,7 @@ typedef struct {
 } Selection;
 
 typedef struct {
-    GHashTable *changed; /* the user's set of absolute paths */
+    GHashTable *changed; /* the user's set of absolute paths, or NULL */
     bool by_module;
 } SelectOptions;
 
@@ -21,5 +21,8 @@ typedef struct {
 Selection *selection_make(Project *project, const SelectOptions *options);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* A new set of the ids that runners list today; empty unless every suite's runner has listed its tests. */
+GHashTable *selection_listed_tests(const Selection *selection);
 
 #endif

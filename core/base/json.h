@@ -26,4 +26,24 @@ static inline GStrv json_strings(const json_t *array)
     return strings;
 }
 
+static inline double json_number_at(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+/* Bytes that are not UTF-8 become replacement characters. */
+static inline json_t *json_text(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}
+
+static inline json_t *json_texts(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    EACH_POINTER (const char, text, texts)
+        json_array_append_new(array, json_text(text));
+    return array;
+}
+
 #endif

@@ -3,6 +3,7 @@
 #include "core/base/settings.h"
 
 #include <string.h>
+#include <time.h>
 
 static GDateTime *parse_date(const char *text)
 {
@@ -30,6 +31,14 @@ bool moment_parse(const char *option, const char *text, uint64_t *time, GError *
     enum { LAST_YEAR = 2500 };
     g_autofree char *tidy = g_strstrip(g_strdup(text));
     g_autoptr(GDateTime) date = parse_date(tidy);
+    /* As `date -R` and mail headers write it, or seconds since 1970. */
+    struct tm fields = {0};
+    const char *rest = strptime(tidy, "%a, %d %b %Y %T %z", &fields);
+    long offset = fields.tm_gmtoff;
+    if (rest && !*rest)
+        date = g_date_time_new_from_unix_utc(timegm(&fields) - offset);
+    else if (g_regex_match_simple("^@?\\d{10}$", tidy, G_REGEX_RAW, 0))
+        date = g_date_time_new_from_unix_utc(g_ascii_strtoll(tidy + (*tidy == '@'), NULL, 10));
     int64_t age = *tidy && g_ascii_isalpha(tidy[strlen(tidy) - 1]) ? duration_parse(tidy) : -1;
     if (date ? g_date_time_get_year(date) > LAST_YEAR : age < 0)
         return error_set(
@@ -39,4 +48,20 @@ bool moment_parse(const char *option, const char *text, uint64_t *time, GError *
     int64_t seconds = date ? g_date_time_to_unix(date) : g_get_real_time() / G_USEC_PER_SEC - age;
     *time = (uint64_t)MAX(seconds, 0) * 1000000000U;
     return true;
+}
+
+uint64_t moment_now(void)
+{
+    return (uint64_t)g_get_real_time() * 1000;
+}
+
+char *moment_date(uint64_t time)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc((gint64)(time / 1000000000U));
+    return g_date_time_format(date, "%Y-%m-%d");
+}
+
+double days_between(uint64_t earlier, uint64_t later)
+{
+    return later > earlier ? (double)(later - earlier) / (double)NANOSECONDS_A_DAY : 0;
 }

@@ -123,40 +123,44 @@ static const struct {
 } single_keys[] = {
     {"select", "max_age", set_max_age}, {"store", "max_size", set_max_size}, {"run", "mode", set_mode}};
 
-#define THRESHOLD(key, usual, most)                                                                            \
-    {                                                                                                          \
-#key, offsetof(Thresholds, key), usual, most                                                           \
-    }
-
-static const struct {
-    const char *key;
-    size_t offset;
-    double usual, most;
-} thresholds[] = {THRESHOLD(selective_runs, 100, 1e9),
-                  THRESHOLD(full_runs, 10, 1e9),
-                  THRESHOLD(days, 14, 1e9),
-                  THRESHOLD(misses, 0, 1e9),
-                  THRESHOLD(recall, 1, 1),
-                  THRESHOLD(function_mutants, 50, 1e9),
-                  THRESHOLD(data_mutants, 5, 1e9),
-                  THRESHOLD(eligible_runs, 0.95, 1),
-                  THRESHOLD(complete_traces, 0.99, 1),
-                  THRESHOLD(harmless_predictions, 0.05, 1),
-                  THRESHOLD(selection_seconds, 1, 1e9),
-                  THRESHOLD(payoff, 0.5, 1)};
-
-static char *set_threshold(Settings *settings, size_t index, const char *value)
+static char *set_dial(Settings *settings, const Dial *dial, const char *value)
 {
     char *rest = NULL;
     double number = g_ascii_strtod(value, &rest);
-    bool is_share = thresholds[index].most == 1;
-    bool is_percent = is_share && g_str_equal(rest + strspn(rest, " "), "%");
-    number /= is_percent ? 100 : 1;
-    G_STRUCT_MEMBER(double, &settings->gate, thresholds[index].offset) = number;
-    if (rest != value && (!*rest || is_percent) && number >= 0 && number <= thresholds[index].most)
+    bool is_percent = dial_is_share(dial) && g_str_equal(rest + strspn(rest, " "), "%");
+    if (rest != value && (!*rest || is_percent) &&
+        dial_set(&settings->dials, dial, is_percent ? number / 100 : number))
         return NULL;
-    return g_strdup_printf("%s is \"%s\"; write %s", thresholds[index].key, value,
-                           is_share ? "a share such as 0.95 or 95%" : "a number");
+    return g_strdup_printf("%s is \"%s\"; write %s", dial->name, value,
+                           dial_is_share(dial) ? "a share such as 0.95 or 95%" : "a number");
+}
+
+static void coverage_set_free(gpointer pointer)
+{
+    CoverageSet *set = pointer;
+    g_free(set->name);
+    g_ptr_array_unref(set->sources);
+    g_ptr_array_unref(set->tests);
+    g_free(set);
+}
+
+/* For a section such as [coverage core]; NULL for any other. */
+static CoverageSet *coverage_set_of(Settings *settings, const char *section)
+{
+    size_t length = strlen("coverage");
+    if (g_ascii_strncasecmp(section, "coverage", length) || !section[length] || !strchr(" .:", section[length]))
+        return NULL;
+    g_autofree char *name = g_strstrip(g_strdelimit(g_strdup(section + length + 1), "\"", ' '));
+    EACH_POINTER (CoverageSet, set, settings->coverage_sets)
+        if (g_str_equal(set->name, name))
+            return set;
+    if (!*name)
+        return NULL;
+    CoverageSet *set = g_new(CoverageSet, 1);
+    *set = (CoverageSet){g_steal_pointer(&name), g_ptr_array_new_with_free_func(g_free),
+                         g_ptr_array_new_with_free_func(g_free)};
+    g_ptr_array_add(settings->coverage_sets, set);
+    return set;
 }
 
 /* Returns what is wrong with the entry, or NULL. */
@@ -170,9 +174,13 @@ static char *apply(Settings *settings, const char *section, const char *key, con
         return problem;
     }
     g_autofree char *unquoted = g_shell_unquote(value, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(thresholds); i++)
-        if (!g_ascii_strcasecmp(section, "gate") && !g_ascii_strcasecmp(key, thresholds[i].key))
-            return set_threshold(settings, i, unquoted ? unquoted : value);
+    CoverageSet *set = coverage_set_of(settings, section);
+    if (set && !g_ascii_strcasecmp(key, "sources"))
+        return add_words(set->sources, value, true);
+    if (set && !g_ascii_strcasecmp(key, "tests"))
+        return add_words(set->tests, value, false);
+    if (dial_named(section, key))
+        return set_dial(settings, dial_named(section, key), unquoted ? unquoted : value);
     for (size_t i = 0; i < G_N_ELEMENTS(single_keys); i++)
         if (!g_ascii_strcasecmp(section, single_keys[i].section) &&
             !g_ascii_strcasecmp(key, single_keys[i].key))
@@ -194,16 +202,12 @@ static int take_entry(void *context, const char *section, const char *key, const
 
 static bool parse(Settings *settings, const char *path, GError **error)
 {
-    g_autoptr(GString) text = text_file_read(path, error);
+    g_autofree char *text = text_file_read_lines(path, error);
     if (!text)
         return false;
-    if (strlen(text->str) != text->len)
-        return error_set(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
-    for (char *at = text->str; (at = strchr(at, '\r')); at++)
-        *at = at[1] == '\n' ? ' ' : '\n';
     ini_max_line = LONGEST_LINE;
     Parser parser = {settings, NULL};
-    int line = ini_parse_string(text->str, take_entry, &parser);
+    int line = ini_parse_string(text, take_entry, &parser);
     g_autofree char *problem = parser.problem;
     return !line || error_set(error, ERROR_USAGE, "%s:%d: %s", path, line,
                               problem ? problem : "expected [section] or key = value");
@@ -219,8 +223,8 @@ Settings *settings_read(const char *path, GError **error)
     settings->max_age = 7L * DAY;
     settings->max_size = 256 << 20;
     settings->mode = MODE_SHADOW;
-    for (size_t i = 0; i < G_N_ELEMENTS(thresholds); i++)
-        G_STRUCT_MEMBER(double, &settings->gate, thresholds[i].offset) = thresholds[i].usual;
+    settings->dials = usual_dials;
+    settings->coverage_sets = g_ptr_array_new_with_free_func(coverage_set_free);
     if (path && !parse(settings, path, error))
         g_clear_pointer(&settings, settings_free);
     return settings;
@@ -234,6 +238,7 @@ void settings_free(Settings *settings)
         g_ptr_array_unref(*list_at(settings, i));
     g_ptr_array_unref(settings->depends_paths);
     g_ptr_array_unref(settings->depends_tests);
+    g_ptr_array_unref(settings->coverage_sets);
     g_free(settings);
 }
 

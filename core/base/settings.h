@@ -3,15 +3,16 @@
 #define CORE_BASE_SETTINGS_H
 
 #include "core/base/base.h"
+#include "core/base/dials.h"
 #include "core/base/digest.h"
 
 typedef enum { MODE_OFF, MODE_SHADOW, MODE_LIVE } Mode;
 
-/* The thresholds of `reckon gate`. */
+/* Sources whose coverage is gated, and the tests that count for it: all, if it names none. */
 typedef struct {
-    double selective_runs, full_runs, days, misses, recall, function_mutants, data_mutants;
-    double eligible_runs, complete_traces, harmless_predictions, selection_seconds, payoff;
-} Thresholds;
+    char *name;
+    GPtrArray *sources, *tests; /* patterns */
+} CoverageSet;
 
 /* Each list owns its strings. */
 typedef struct {
@@ -24,7 +25,8 @@ typedef struct {
     GPtrArray *build_folders;
     GPtrArray *harness;                          /* patterns of scripts that only start tests */
     GPtrArray *case_functions, *framework_state; /* patterns of symbols */
-    Thresholds gate;
+    GPtrArray *coverage_sets;
+    Dials dials;
     Mode mode;
     uint64_t max_size; /* of the store, in bytes */
     int64_t max_age;   /* seconds */

@@ -21,19 +21,38 @@ static GString *without_mark(GString *text, const char *path, GError **error)
     return NULL;
 }
 
-GString *text_file_read(const char *path, GError **error)
+GString *text_file_read_up_to(const char *path, size_t limit, GError **error)
 {
     int file = g_str_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     g_autoptr(GString) text = g_string_new(NULL);
-    bool was_read = file >= 0 && read_to_end(file, text, SIZE_LIMIT);
+    bool was_read = file >= 0 && read_to_end(file, text, limit);
     int cause = errno;
     if (file >= 0)
         close(file);
     if (was_read)
         return without_mark(g_steal_pointer(&text), path, error);
-    error_set(error, ERROR_USAGE, "cannot read %s: %s", path,
-              cause == EFBIG ? "it is over the limit of 64 MB" : g_strerror(cause));
+    if (cause == EFBIG)
+        error_set(error, ERROR_USAGE, "cannot read %s: it is over the limit of %zu MB", path, limit >> 20);
+    else
+        error_set(error, ERROR_USAGE, "cannot read %s: %s", path, g_strerror(cause));
     return NULL;
+}
+
+GString *text_file_read(const char *path, GError **error)
+{
+    return text_file_read_up_to(path, SIZE_LIMIT, error);
+}
+
+char *text_file_read_lines(const char *path, GError **error)
+{
+    g_autoptr(GString) text = text_file_read(path, error);
+    if (text && strlen(text->str) != text->len)
+        error_set(error, ERROR_USAGE, "%s holds a NUL byte; save it as UTF-8 text", path);
+    if (!text || strlen(text->str) != text->len)
+        return NULL;
+    for (char *at = text->str; (at = strchr(at, '\r')); at++)
+        *at = at[1] == '\n' ? ' ' : '\n';
+    return g_string_free(g_steal_pointer(&text), false);
 }
 
 char *text_file_load(const char *path)

@@ -39,6 +39,8 @@ bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
 static void add(Watch *watch, uint32_t index)
 {
     const Atom *atom = image_atom(watch->image, index);
+    if (atom->is_jump_table) /* no source can name one */
+        return;
     if (atom->kind != ATOM_PIECE || atom->size > 1 ||
         !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))
         g_array_append_val(watch->atoms, index);

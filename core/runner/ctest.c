@@ -144,6 +144,7 @@ static void read_tests(const Project *project, const Suite *suite, json_t *entri
 {
     g_autoptr(GHashTable) providers = lists_new();
     g_autoptr(GHashTable) users = lists_new();
+    g_autoptr(GHashTable) waiting = lists_new();
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (entries, index, entry) {
@@ -154,7 +155,11 @@ static void read_tests(const Project *project, const Suite *suite, json_t *entri
         add_under(providers, property(entry, "FIXTURES_SETUP"), test);
         add_under(providers, property(entry, "FIXTURES_CLEANUP"), test);
         add_under(users, property(entry, "FIXTURES_REQUIRED"), test);
+        if (!property(entry, "FIXTURES_CLEANUP")) /* ctest makes that wait for all the fixture's users */
+            add_under(waiting, property(entry, "DEPENDS"), test);
     }
+    EACH_POINTER (ListedTest, test, tests)
+        test->is_awaited = g_hash_table_contains(waiting, test->runner_name);
     EACH_ENTRY (fixture, GPtrArray, list, users)
         EACH_POINTER (ListedTest, user, list)
             g_ptr_array_extend(user->needs, lists_at(providers, fixture), NULL, NULL);

@@ -42,6 +42,7 @@ typedef struct {
     char *directory;
     Digest definition;        /* all that says how it is started and judged */
     bool is_judged_by_output; /* or in any other way than by an exit status of 0 */
+    bool is_awaited;          /* another test is set to start after it */
     SkipSignal signal;
     Verdict verdict;  /* unknown until judge() */
     GPtrArray *needs; /* ListedTest: those that must run whenever it does */
@@ -82,6 +83,11 @@ GPtrArray *runner_list(const Runner *runner, Project *project, const Suite *suit
 /* It takes over `command`. */
 ListedTest *listed_test_new(const char *runner_name, GStrv command, const char *directory);
 void listed_test_free(ListedTest *test);
+
+static inline bool listed_test_is_needed_by_others(const ListedTest *test)
+{
+    return !test->signal || test->is_awaited;
+}
 
 /* Equal for tests that start in the same way, which nothing can tell apart. The caller frees it. */
 char *runner_launch_key(const char *directory, const char *const *command);

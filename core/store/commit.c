@@ -3,20 +3,6 @@
 #include "core/store/file.h"
 #include "core/store/store.h"
 
-/* Deletes the rows of a table whose ids are not in the set. */
-static void keep_only(StoreFile *file, const char *table, GHashTable *ids)
-{
-    g_autofree char *select_sql = g_strdup_printf("SELECT id FROM %s", table);
-    g_autofree char *delete_sql = g_strdup_printf("DELETE FROM %s WHERE id = ?", table);
-    g_autoptr(sqlite3_stmt) row = store_file_prepare(file, select_sql);
-    g_autoptr(sqlite3_stmt) delete = store_file_prepare(file, delete_sql);
-    while (store_file_step(file, row)) {
-        int64_t id = sqlite3_column_int64(row, 0);
-        if (!g_hash_table_contains(ids, &id))
-            store_file_run(file, delete, "i", id);
-    }
-}
-
 static void mark_facts(const GPtrArray *list, bool *is_used)
 {
     EACH_POINTER (const Fact, fact, list)
@@ -40,7 +26,7 @@ static void write_runs(Store *store, bool *is_used)
         g_hash_table_add(ids, &run->id);
         mark_facts(run->facts, is_used);
     }
-    keep_only(file, "runs", ids);
+    store_file_keep_only(file, "runs", ids);
 }
 
 static void write_scopes(StoreFile *file, const Trace *trace)
@@ -102,7 +88,7 @@ static void write_traces(Store *store, bool *is_used)
                 mark_packed(store, scope->packed_facts, is_used);
         }
     }
-    keep_only(file, "traces", ids);
+    store_file_keep_only(file, "traces", ids);
     store_file_execute(file, "DELETE FROM scopes WHERE trace NOT IN (SELECT id FROM traces)");
 }
 
@@ -154,6 +140,7 @@ bool store_commit(Store *store, World *world, GError **error)
     write_gaps(store);
     evidence_write(store->file, store->evidence);
     evidence_write_mutants(store->file, store->mutants);
+    history_write(store->file, store->history);
     write_facts(store, is_used);
     write_file_digests(store->file, world);
     store_file_commit(store->file);
@@ -167,8 +154,8 @@ bool store_replace(Store *store, Store *fresh, World *world, GError **error)
 {
     fresh->file = g_steal_pointer(&store->file);
     fresh->file->stored_fact_limit = 0;
-    store_file_execute(fresh->file,
-                       "DELETE FROM scopes; DELETE FROM traces; DELETE FROM runs; DELETE FROM facts");
+    store_file_execute(fresh->file, "DELETE FROM scopes; DELETE FROM traces; DELETE FROM runs; DELETE FROM "
+                                    "facts; DELETE FROM batches; DELETE FROM result_ids");
     if (!store_commit(fresh, world, error))
         return false;
     store_file_execute(fresh->file, "VACUUM"); /* if this fails the file is only larger */

@@ -7,12 +7,14 @@
 Evidence evidence_new(const char *ladder)
 {
     return (Evidence){(uint64_t)g_get_real_time() * 1000 + (uint64_t)g_random_int_range(0, 1000),
-                      .misses = g_ptr_array_new_with_free_func(g_free), .ladder = g_strdup(ladder)};
+                      .misses = g_ptr_array_new_with_free_func(g_free),
+                      .flaky_misses = g_ptr_array_new_with_free_func(g_free), .ladder = g_strdup(ladder)};
 }
 
 void evidence_clear(Evidence *row)
 {
     g_ptr_array_unref(row->misses);
+    g_ptr_array_unref(row->flaky_misses);
     g_free(row->ladder);
 }
 
@@ -27,6 +29,7 @@ void evidence_append_copy(GArray *rows, const Evidence *row)
 {
     Evidence copy = *row;
     copy.misses = g_ptr_array_ref(row->misses);
+    copy.flaky_misses = g_ptr_array_ref(row->flaky_misses);
     copy.ladder = g_strdup(row->ladder);
     g_array_append_val(rows, copy);
 }
@@ -62,11 +65,28 @@ double evidence_recall(const Evidence *row)
 #define COLUMNS                                                                                                \
     "time, enforced, full, tests, seconds, function_tests, function_seconds, module_tests, module_seconds, "   \
     "function_share, rules, complete, held_by_child, failures, misses, ladder, predicted, recorded, "          \
-    "selection_seconds, analysis_seconds"
+    "selection_seconds, analysis_seconds, flaky_misses"
 
 static Amount column_amount(sqlite3_stmt *row, int column)
 {
     return (Amount){(guint)sqlite3_column_int(row, column), sqlite3_column_double(row, column + 1)};
+}
+
+static GPtrArray *column_lines(sqlite3_stmt *row, int column)
+{
+    GPtrArray *list = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(column_text(row, column), "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_ptr_array_add(list, g_strdup(*line));
+    return list;
+}
+
+static char *join_lines(const GPtrArray *list)
+{
+    GString *text = g_string_new(NULL);
+    EACH_POINTER (const char, line, list)
+        g_string_append(g_string_append(text, line_index ? "\n" : ""), line);
+    return g_string_free(text, false);
 }
 
 void evidence_read(StoreFile *file, GArray *rows)
@@ -84,7 +104,8 @@ void evidence_read(StoreFile *file, GArray *rows)
                          (guint)sqlite3_column_int(row, 11),
                          (guint)sqlite3_column_int(row, 12),
                          (guint)sqlite3_column_int(row, 13),
-                         g_ptr_array_new_with_free_func(g_free),
+                         column_lines(row, 14),
+                         column_lines(row, 20),
                          g_strdup(column_text(row, 15)),
                          column_digest(row, 16),
                          column_digest(row, 17),
@@ -93,9 +114,7 @@ void evidence_read(StoreFile *file, GArray *rows)
         char *counts = (char *)column_text(row, 10);
         for (int i = 0; i < RULE_COUNT; i++)
             read.rules[i] = (guint)g_ascii_strtoull(counts, &counts, 10);
-        g_auto(GStrv) misses = g_strsplit(column_text(row, 14), "\n", -1);
-        for (char **miss = misses; *miss; miss++)
-            g_ptr_array_add(read.misses, g_strdup(*miss));
+
         g_array_append_val(rows, read);
     }
 }
@@ -103,23 +122,23 @@ void evidence_read(StoreFile *file, GArray *rows)
 void evidence_write(StoreFile *file, const GArray *rows)
 {
     store_file_execute(file, "DELETE FROM evidence");
-    g_autoptr(sqlite3_stmt) insert =
-        store_file_prepare(file, "INSERT OR IGNORE INTO evidence (verdict, " COLUMNS
-                                 ") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+    g_autoptr(sqlite3_stmt) insert = store_file_prepare(
+        file, "INSERT OR IGNORE INTO evidence (verdict, " COLUMNS
+              ") VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     EACH (const Evidence, row, rows) {
         g_autoptr(GString) counts = g_string_new(NULL);
-        g_autoptr(GString) misses = g_string_new(NULL);
+        g_autofree char *misses = join_lines(row->misses);
+        g_autofree char *flaky_misses = join_lines(row->flaky_misses);
         for (int i = 0; i < RULE_COUNT; i++)
             g_string_append_printf(counts, i ? " %u" : "%u", row->rules[i]);
-        EACH_POINTER (const char, miss, row->misses)
-            g_string_append(g_string_append(misses, miss_index ? "\n" : ""), miss);
-        store_file_run(file, insert, "tiiiiririrrtiiittddrr", evidence_verdict(row), (int64_t)row->time,
+
+        store_file_run(file, insert, "tiiiiririrrtiiittddrrt", evidence_verdict(row), (int64_t)row->time,
                        (int64_t)row->is_enforced, (int64_t)row->is_full, (int64_t)row->all.tests,
                        row->all.seconds, (int64_t)row->by_function.tests, row->by_function.seconds,
                        (int64_t)row->by_module.tests, row->by_module.seconds, row->by_function_share,
                        counts->str, (int64_t)row->complete, (int64_t)row->held_by_child, (int64_t)row->failures,
-                       misses->str, row->ladder, &row->predicted, &row->recorded, row->selection_seconds,
-                       row->analysis_seconds);
+                       misses, row->ladder, &row->predicted, &row->recorded, row->selection_seconds,
+                       row->analysis_seconds, flaky_misses);
     }
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     guint held_by_child;        /* tests that were chosen only for a child that could not be traced */
     guint failures;             /* of tests, or of their cases where those are known */
     GPtrArray *misses;          /* owned ids: the failures that had not been chosen */
+    GPtrArray *flaky_misses;    /* likewise, but known to be flaky; they are not among `misses` or `failures` */
     char *ladder;               /* why everything had to run; or "" */
     Digest predicted, recorded; /* fingerprints */
     double selection_seconds, analysis_seconds;

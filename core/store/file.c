@@ -212,3 +212,16 @@ void store_file_close(StoreFile *file)
     g_free(file->path);
     g_free(file);
 }
+
+void store_file_keep_only(StoreFile *file, const char *table, GHashTable *ids)
+{
+    g_autofree char *select_sql = g_strdup_printf("SELECT id FROM %s", table);
+    g_autofree char *delete_sql = g_strdup_printf("DELETE FROM %s WHERE id = ?", table);
+    g_autoptr(sqlite3_stmt) row = store_file_prepare(file, select_sql);
+    g_autoptr(sqlite3_stmt) delete = store_file_prepare(file, delete_sql);
+    while (store_file_step(file, row)) {
+        int64_t id = sqlite3_column_int64(row, 0);
+        if (!g_hash_table_contains(ids, &id))
+            store_file_run(file, delete, "i", id);
+    }
+}

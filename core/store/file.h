@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-#include "core/base/digest.h"
+#include "core/store/history.h"
 
 /* After the first failure `error` is set and further statements do nothing, so callers check once. */
 typedef struct StoreFile {
@@ -35,6 +35,13 @@ bool store_file_step(StoreFile *file, sqlite3_stmt *statement);
  * t a string, d a pointer to a Digest, b a GBytes.
  */
 void store_file_run(StoreFile *file, sqlite3_stmt *statement, const char *types, ...);
+
+/* Deletes the rows of a table whose ids (int64_t *) are not in the set. */
+void store_file_keep_only(StoreFile *file, const char *table, GHashTable *ids);
+
+/* From history_rows.c. */
+void history_read(StoreFile *file, History *history);
+void history_write(StoreFile *file, const History *history);
 
 /* From evidence.c. */
 void evidence_read(StoreFile *file, GArray *rows);

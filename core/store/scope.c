@@ -17,6 +17,15 @@ GArray *scopes_new(void)
     return scopes;
 }
 
+Scope scope_copy(const Scope *scope)
+{
+    Scope copy = *scope;
+    copy.name = g_strdup(scope->name);
+    copy.packed_facts = g_bytes_ref(scope->packed_facts);
+    copy.parents = g_array_copy(scope->parents);
+    return copy;
+}
+
 GHashTable *scopes_index_cases(const GArray *scopes)
 {
     GHashTable *cases = g_hash_table_new(g_str_hash, g_str_equal);

@@ -43,6 +43,15 @@ static inline bool scope_is_case(const Scope *scope)
     return scope->kind <= SCOPE_UNTRACED_CASE;
 }
 
+/* For a case that had to run and was left to another lane. It has no facts. */
+static inline bool scope_is_stand_in(const Scope *scope)
+{
+    return scope->kind == SCOPE_UNTRACED_CASE && !g_bytes_get_size(scope->packed_facts);
+}
+
+/* With members of its own, for an array from scopes_new(). */
+Scope scope_copy(const Scope *scope);
+
 /* A new table from the name of each case to its index, plus 1. */
 GHashTable *scopes_index_cases(const GArray *scopes);
 

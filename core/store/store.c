@@ -201,6 +201,7 @@ Store *store_new(void)
     store->evidence = evidence_rows_new();
     store->mutants = evidence_mutants_new();
     store->gaps = table_new(NULL);
+    store->history = history_new();
     store->facts = facts_new();
     store->runs = g_ptr_array_new_with_free_func(run_free);
     store->tests = g_ptr_array_new_with_free_func(test_free);
@@ -223,6 +224,7 @@ static Store *open_store(const char *path, World *world, bool to_write, GError *
     read_gaps(store);
     evidence_read(store->file, store->evidence);
     evidence_read_mutants(store->file, store->mutants);
+    history_read(store->file, store->history);
     if (world)
         read_file_digests(store, world);
     if (store->file->error) {
@@ -282,6 +284,7 @@ void store_free(Store *store)
     g_hash_table_unref(store->gaps);
     g_ptr_array_unref(store->tests);
     g_ptr_array_unref(store->runs);
+    history_free(store->history);
     facts_free(store->facts);
     g_free(store);
 }

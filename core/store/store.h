@@ -6,6 +6,7 @@
 #define CORE_STORE_STORE_H
 
 #include "core/store/evidence.h"
+#include "core/store/history.h"
 #include "core/store/scope.h"
 #include "core/verify/world.h"
 #include "schemas/dump.pb-c.h"
@@ -50,6 +51,7 @@ typedef struct {
     GArray *evidence;     /* Evidence, oldest first */
     GArray *mutants;      /* MeasuredMutant, likewise */
     GHashTable *gaps;     /* a set of tests' names */
+    History *history;
     struct StoreFile *file;
 } Store;
 

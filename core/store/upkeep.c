@@ -1,5 +1,6 @@
 #include "core/store/upkeep.h"
 
+#include "core/store/carry.h"
 #include "core/store/fact_list.h"
 
 #include <string.h>
@@ -83,6 +84,14 @@ static GHashTable *merge_runs(Store *store, const Store *other)
     return runs;
 }
 
+/* A lane that left a new test to another knows nothing of it. */
+static bool says_more(const Test *test, const Test *other)
+{
+    bool was_left = test->cause == DUMP__CAUSE__WAS_SKIPPED;
+    return was_left != (other->cause == DUMP__CAUSE__WAS_SKIPPED) ? !was_left
+                                                                  : test->run->time > other->run->time;
+}
+
 static void merge_tests(Store *store, const Store *other, GHashTable *runs)
 {
     g_autoptr(GHashTable) known = table_new(NULL);
@@ -96,7 +105,7 @@ static void merge_tests(Store *store, const Store *other, GHashTable *runs)
             g_ptr_array_add(store->tests, own);
         }
         uint64_t last_failed = MAX(own->last_failed, test->last_failed);
-        if (!own->run || own->run->time < test->run->time) {
+        if (!own->run || says_more(test, own)) {
             g_free(own->name);
             g_free(own->detail);
             *own = *test;
@@ -122,10 +131,9 @@ static void merge_trace(Store *store, const Store *other, const Trace *trace, Ru
                     copy_packed(store->facts, other->facts, trace->packed_facts),
                     scopes_new()};
     EACH (const Scope, scope, trace->scopes) {
-        Scope own = *scope;
-        own.name = g_strdup(scope->name);
+        Scope own = scope_copy(scope);
+        g_bytes_unref(own.packed_facts);
         own.packed_facts = copy_packed(store->facts, other->facts, scope->packed_facts);
-        own.parents = g_array_copy(scope->parents);
         g_array_append_val(copy->scopes, own);
     }
     g_ptr_array_add(traces, copy);
@@ -147,6 +155,7 @@ static void merge(Store *store, const Store *other)
         evidence_append_mutant(store->mutants, mutant);
     EACH_ENTRY (name, void, unused, other->gaps)
         set_add(store->gaps, name);
+    history_merge(store->history, other->history);
 }
 
 static int compare_traces(gconstpointer left, gconstpointer right)
@@ -175,6 +184,7 @@ static void settle_traces(Store *store)
         const Test *failure = g_hash_table_lookup(failures, name);
         g_autoptr(GHashTable) kept = lists_new();
         g_ptr_array_sort(traces, compare_traces);
+        carry_between_lanes(store, traces);
         for (guint i = 0; i < traces->len; i++) {
             Trace *trace = traces->pdata[i];
             GPtrArray *of_suite = lists_at(kept, trace->run->suite);

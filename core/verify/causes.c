@@ -49,7 +49,8 @@ static const CauseWords words[] = {
          "Run analyze before you edit or rebuild. If a test changes its own input, have it work on a copy."},
     [DUMP__CAUSE__NO_VERDICT] = {"no verdict from the runner",
                                  "Let the run finish, and run analyze before the next one."},
-    [DUMP__CAUSE__WAS_SKIPPED] = {"a run that was partly skipped, by a trace that is gone", "Run it again."},
+    [DUMP__CAUSE__WAS_SKIPPED] = {"a run that left it to another lane, or skipped it by a trace that is gone",
+                                  "Run it again."},
 };
 
 CauseWords cause_words(Dump__Cause cause)

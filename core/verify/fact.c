@@ -156,3 +156,35 @@ char *fact_describe(const Fact *fact)
         return g_strdup_printf("file %s", subject);
     }
 }
+
+static guint hash_thing(gconstpointer pointer)
+{
+    const Fact *fact = pointer;
+    return g_direct_hash(fact->subject) ^ g_str_hash(fact->name);
+}
+
+static gboolean is_same_thing(gconstpointer left_fact, gconstpointer right_fact)
+{
+    const Fact *left = left_fact;
+    const Fact *right = right_fact;
+    return left->kind == right->kind && left->subject == right->subject && g_str_equal(left->name, right->name);
+}
+
+bool facts_contradict(GHashTable *things, const GPtrArray *facts)
+{
+    EACH_POINTER (const Fact, fact, facts) {
+        const Fact *other =
+            fact->kind == FACT_MODULE || !fact_is_verified(fact) ? NULL : g_hash_table_lookup(things, fact);
+        if (other && other != fact)
+            return true;
+    }
+    return false;
+}
+
+GHashTable *facts_index_things(const GPtrArray *facts)
+{
+    GHashTable *things = g_hash_table_new(hash_thing, is_same_thing);
+    EACH_POINTER (Fact, fact, facts)
+        g_hash_table_add(things, fact);
+    return things;
+}

@@ -127,4 +127,10 @@ const char *fact_rule(const Fact *fact);
 /* Words for the thing, such as "function parse in build/test". The caller frees them. */
 char *fact_describe(const Fact *fact);
 
+/* A new set of the facts, in which two versions of one thing are equal. */
+GHashTable *facts_index_things(const GPtrArray *facts);
+
+/* Whether the list has one of those things in another version. */
+bool facts_contradict(GHashTable *things, const GPtrArray *facts);
+
 #endif

@@ -20,7 +20,7 @@ static void read_linkage(Module *module)
                                 (gpointer)relocation->symbol);
     EACH (const ElfSymbol, symbol, module->elf->dynamic_symbols) {
         const ElfRelocation *at_symbol =
-            symbol->defined ? elf_file_relocation_at(module->elf, symbol->address) : NULL;
+            symbol->defined && symbol->size ? elf_file_relocation_at(module->elf, symbol->address) : NULL;
         bool is_copy = at_symbol && at_symbol->type == R_X86_64_COPY;
         if (symbol->binding != STB_LOCAL && !symbol->absolute)
             g_hash_table_insert(symbol->defined && !is_copy ? module->exports : module->imports,

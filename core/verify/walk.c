@@ -53,7 +53,8 @@ Walk *walk_of_trace(World *world, const GPtrArray *facts)
 {
     g_autoptr(GPtrArray) subjects = g_ptr_array_new();
     EACH_POINTER (const Fact, fact, facts)
-        if (fact->kind == FACT_MODULE)
+        if (fact->kind == FACT_MODULE && !g_ptr_array_find(subjects, fact->subject, NULL))
+
             g_ptr_array_add(subjects, (gpointer)fact->subject);
     return walk_new(world, subjects);
 }

@@ -188,7 +188,8 @@ bool world_variable_counts(const World *world, const char *name)
 {
     static const char own[] =
         "_ PWD OLDPWD SHLVL LD_PRELOAD MAKEFLAGS MFLAGS MAKELEVEL MAKEOVERRIDES MAKE_TERMOUT MAKE_TERMERR "
-        "MALLOC_PERTURB_ TEST_LOGS REC_TEST REC_DIR REC_ROOT REC_STORE REC_CACHE REC_LINK REC_MODE";
+        "MALLOC_PERTURB_ TEST_LOGS REC_TEST REC_DIR REC_ROOT REC_STORE REC_CACHE REC_LINK REC_MODE "
+        "REC_VARIANT REC_ORDER_SEED";
     return !word_in(name, own) && !patterns_match(world->project->settings->ignored_variables, name);
 }
 

@@ -39,13 +39,9 @@ static void add_module(const struct link_map *map, const char *name)
         patches->plan = plan_get(path.bytes, &status);
 
     const PlanHeader *header = patches->plan.header;
-    const Mutation *mutation = ask_mutation()->identity == module->identity ? ask_mutation() : NULL;
-    /* A flipped entry keeps the probes out, which would otherwise run their copy of the old bytes. */
-    if (mutation && mutation->is_at_entry)
-        trials_mutate(mutation, patches->bias);
     Dump__Cause cause = header ? patch_apply(patches) : DUMP__CAUSE__NO_PLAN;
-    if (mutation && !mutation->is_at_entry)
-        trials_mutate(mutation, patches->bias);
+    if (ask_mutation()->identity == module->identity)
+        trials_mutate(ask_mutation(), patches->bias);
     cause = cause ? cause : (Dump__Cause)header->cause;
     event_write(&(Event){.kind = DUMP__KIND__MODULE,
                          .number = patches->counters_id,

@@ -10,12 +10,20 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+static void put_byte(uint8_t *byte, uint8_t value)
+{
+    if (!SYS(SYS_mprotect, (uintptr_t)byte & -PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
+        *byte = value;
+}
+
 void trials_mutate(const Mutation *mutation, uintptr_t bias)
 {
+    /* A probe would run its own copy of the first instructions. */
+    for (size_t i = 0; mutation->entry && i < sizeof mutation->entry_bytes; i++)
+        put_byte((uint8_t *)(bias + mutation->entry + i), mutation->entry_bytes[i]);
     for (size_t i = 0; i < COUNT(mutation->addresses) && mutation->addresses[i]; i++) {
         uint8_t *byte = (uint8_t *)(bias + mutation->addresses[i]);
-        if (!SYS(SYS_mprotect, (uintptr_t)byte & -PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
-            *byte = mutation->flip ? *byte ^ mutation->flip : MUTATION_TRAP;
+        put_byte(byte, mutation->flip ? *byte ^ mutation->flip : MUTATION_TRAP);
     }
 }
 

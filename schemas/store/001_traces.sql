@@ -92,7 +92,8 @@ CREATE TABLE evidence (
     predicted         BLOB NOT NULL,
     recorded          BLOB NOT NULL,
     selection_seconds REAL NOT NULL,
-    analysis_seconds  REAL NOT NULL
+    analysis_seconds  REAL NOT NULL,
+    flaky_misses      TEXT NOT NULL
 );
 
 -- What `reckon mutate` measured.
@@ -107,3 +108,36 @@ CREATE TABLE mutants (
 
 -- Tests that `reckon census` found to need the sources in a way that their traces do not show.
 CREATE TABLE gaps (name TEXT NOT NULL);
+
+-- The results of one run or one report. core/store/history.h describes the fields.
+CREATE TABLE batches (
+    id            INTEGER PRIMARY KEY,
+    key           BLOB NOT NULL,
+    commit_id     TEXT NOT NULL,
+    variant       TEXT NOT NULL,
+    time          INTEGER NOT NULL,
+    order_seed    INTEGER NOT NULL,
+    source        INTEGER NOT NULL,
+    place         INTEGER NOT NULL,
+    lane          INTEGER NOT NULL,
+    lanes         INTEGER NOT NULL,
+    unschedulable INTEGER NOT NULL,
+    work          REAL NOT NULL,
+    planned       REAL NOT NULL,
+    spent         REAL NOT NULL,
+    budget        REAL NOT NULL,
+    thinned       INTEGER NOT NULL,
+    results       BLOB NOT NULL -- 8 bytes each, little-endian: 29 bits of index, 3 of kind, and seconds as a float
+);
+
+-- One row: the ids that results index, each with a NUL behind it.
+CREATE TABLE result_ids (ids BLOB NOT NULL);
+
+-- Coverage at commits of main.
+CREATE TABLE baselines (
+    time      INTEGER NOT NULL,
+    commit_id TEXT NOT NULL,
+    name      TEXT NOT NULL, -- of the set; empty for the whole project
+    functions INTEGER NOT NULL,
+    uncovered INTEGER NOT NULL
+);

@@ -4,7 +4,7 @@
 #include "core/store/fact_list.h"
 #include "core/verify/modules.h"
 #include "selector/suites.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -145,13 +145,13 @@ static int run(int count, char **arguments)
     g_autoptr(GPtrArray) sorted = table_sorted_keys(ids);
     json_t *list = json_array();
     EACH_POINTER (const char, id, sorted) {
-        json_array_append_new(list, report_text(id));
+        json_array_append_new(list, json_text(id));
         if (!as_json)
             puts(id);
     }
     json_t *document = json_pack("{so}", "affected", list);
     if (as_json)
-        report_print(json_incref(document));
+        verb_print_json(json_incref(document));
     json_decref(document);
     guint untraced = 0;
     EACH_POINTER (const Test, test, store->tests)

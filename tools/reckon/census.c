@@ -2,7 +2,7 @@
 #include "core/store/fact_list.h"
 #include "tools/reckon/checks/bare_root.h"
 #include "tools/reckon/checks/trial.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <stdio.h>
 #include <string.h>

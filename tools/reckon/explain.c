@@ -1,6 +1,7 @@
 #include "core/store/fact_list.h"
 #include "tools/reckon/changed_code.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/past.h"
+#include "tools/reckon/query.h"
 
 /* The set of descriptions of a trace's facts: all of them, or only those about the project's files. */
 static GHashTable *describe(const GPtrArray *facts, bool only_project_files)
@@ -104,11 +105,11 @@ static json_t *json_facts(const GPtrArray *facts)
     g_autoptr(GPtrArray) sorted = table_sorted_keys(descriptions);
     json_t *dependencies = json_array();
     EACH_POINTER (const char, description, sorted)
-        json_array_append_new(dependencies, report_text(description));
+        json_array_append_new(dependencies, json_text(description));
     return dependencies;
 }
 
-static void print_json(const Store *store, const char *id, const Decision *decision)
+static void print_json(const Store *store, const char *id, const Decision *decision, json_t *past)
 {
     g_autoptr(GPtrArray) facts = all_facts(store, decision);
     g_autoptr(GArray) indexes = find_scopes(decision);
@@ -118,11 +119,13 @@ static void print_json(const Store *store, const char *id, const Decision *decis
         g_autofree char *name =
             scope_describe(scope_at(decision->trace->scopes, g_array_index(indexes, uint32_t, i)));
         json_array_append_new(scopes,
-                              json_pack("{so so}", "scope", report_text(name), "depends_on", json_facts(own)));
+                              json_pack("{so so}", "scope", json_text(name), "depends_on", json_facts(own)));
     }
-    report_print(json_pack("{so sb so so so}", "id", report_text(id), "selected", decision_runs(decision),
-                           "reasons", report_reasons(decision), "depends_on", json_facts(facts), "inherits",
-                           scopes));
+    json_t *document =
+        json_pack("{so sb so so so}", "id", json_text(id), "selected", decision_runs(decision), "reasons",
+                  query_reasons(decision), "depends_on", json_facts(facts), "inherits", scopes);
+    json_object_update(document, past);
+    verb_print_json(document);
 }
 
 static void print_reasons(const Selection *selection, const char *id, const Decision *decision,
@@ -199,20 +202,25 @@ static int run(int count, char **arguments)
                         &with_instructions,
                         "Show each changed function's instructions, before and after",
                         NULL};
-    g_auto(Report) report = {0};
-    if (!report_select(&report, &verb_explain, own, &count, &arguments, 1))
+    g_auto(Query) query = {0};
+    if (!query_select(&query, &verb_explain, own, &count, &arguments, 1))
         return EXIT_BAD_USAGE;
     const char *id = arguments[1];
     Decision decision;
-    if (!find_decision(report.selection->decisions, id, &decision))
-        return say_unknown(report.selection, id);
-    if (report.as_json) {
-        print_json(report.selection->store, id, &decision);
+    g_autoptr(json_t) past = past_find(query.project, query.selection->store, id);
+    g_autoptr(Decision) untraced = decision_new();
+    decision_add(untraced, "R1", "it has no trace");
+    if (!find_decision(query.selection->decisions, id, &decision) && !json_object_size(past))
+        return say_unknown(query.selection, id);
+    decision = decision.reasons ? decision : *untraced;
+    if (query.as_json) {
+        print_json(query.selection->store, id, &decision, past);
         return EXIT_SUCCESS;
     }
-    print_reasons(report.selection, id, &decision, with_instructions);
+    print_reasons(query.selection, id, &decision, with_instructions);
     if (decision.trace)
-        print_dependencies(report.selection->store, &decision);
+        print_dependencies(query.selection->store, &decision);
+    past_print(past);
     return EXIT_SUCCESS;
 }
 

@@ -1,6 +1,6 @@
 #include "core/base/moment.h"
 #include "tools/reckon/checks/bars.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <stdio.h>
 
@@ -38,16 +38,24 @@ static bool report(const Store *store, const GArray *bars, uint64_t since, bool 
         held += row->time >= since ? row->held_by_child : 0;
         chosen += row->time >= since ? row->by_function.tests : 0;
         for (guint i = 0; row->time >= since && i < row->misses->len; i++) {
-            json_array_append_new(misses, report_text(row->misses->pdata[i]));
+            json_array_append_new(misses, json_text(row->misses->pdata[i]));
             if (!as_json)
                 printf("missed in a %s run: %s\n", evidence_mode(row), (const char *)row->misses->pdata[i]);
         }
     }
+    json_t *flaky = json_array();
+    EACH (const Evidence, row, store->evidence) {
+        for (guint i = 0; row->time >= since && i < row->flaky_misses->len; i++) {
+            json_array_append_new(flaky, json_text(row->flaky_misses->pdata[i]));
+            if (!as_json)
+                printf("missed, and known to be flaky: %s\n", (const char *)row->flaky_misses->pdata[i]);
+        }
+    }
     held /= MAX(chosen, 1);
-    g_autoptr(json_t) document = json_pack("{sb so so sf}", "passed", passes, "bars", list, "misses", misses,
-                                           "held_by_untraced_child", held);
+    g_autoptr(json_t) document = json_pack("{sb so so so sf}", "passed", passes, "bars", list, "misses", misses,
+                                           "flaky_misses", flaky, "held_by_untraced_child", held);
     if (as_json)
-        report_print(json_incref(document));
+        verb_print_json(json_incref(document));
     else
         printf("%.0f%% of the selected tests were held in only by a child that cannot be traced.\n%s\n",
                100 * held,
@@ -82,7 +90,7 @@ static int run(int count, char **arguments)
     if (!store && error->code != ERROR_MISSING)
         return verb_fail(error);
     store = store ? store : store_new();
-    g_autoptr(GArray) bars = bars_measure(store, &project->settings->gate, since);
+    g_autoptr(GArray) bars = bars_measure(store, &project->settings->dials, since);
     return report(store, bars, since, as_json) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -1,5 +1,33 @@
+#include "core/base/moment.h"
+#include "core/history/aliases.h"
+#include "core/history/forget.h"
 #include "core/store/upkeep.h"
+#include "selector/selection.h"
 #include "tools/reckon/verb.h"
+
+static GHashTable *find_listed(Project *project)
+{
+    GHashTable *listed = table_new(NULL);
+    g_autoptr(Selection) selection = selection_make(project, &(SelectOptions){0});
+    EACH_ENTRY (name, const Decision, decision, selection->decisions) {
+        set_add(listed, name);
+        for (guint i = 0; decision->trace && i < decision->trace->scopes->len; i++)
+            g_hash_table_add(
+                listed, g_strconcat(name, CASE_SEPARATOR, scope_at(decision->trace->scopes, i)->name, NULL));
+    }
+    return listed;
+}
+
+static bool forget_tests(Project *project, GError **error)
+{
+    g_autoptr(GHashTable) listed = find_listed(project);
+    g_autoptr(GArray) aliases = aliases_read(project, error);
+    g_autoptr(World) world = world_new(project);
+    g_autoptr(Store) store = aliases ? store_open_to_write(world, error) : NULL;
+    if (store)
+        history_forget(store->history, &project->settings->dials, moment_now(), listed, aliases);
+    return store && store_commit(store, world, error);
+}
 
 static int run(int count, char **arguments)
 {
@@ -16,7 +44,7 @@ static int run(int count, char **arguments)
         verb_say("there is no store at %s", project->store);
         return EXIT_SUCCESS;
     }
-    if (!upkeep_collect(project, suite, &done, &error))
+    if (!forget_tests(project, &error) || !upkeep_collect(project, suite, &done, &error))
         return verb_fail(error);
     verb_say("dropped %u trace%s and kept %u; the store has %lu kB", done.dropped, plural(done.dropped),
              done.traces, done.size / 1000);

@@ -1,6 +1,6 @@
 #include "tools/reckon/checks/mutants.h"
 #include "tools/reckon/checks/trial.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -65,7 +65,7 @@ static void confirm(Trial *trial, DeciderOptions options, GHashTable *suspects, 
 static bool try_mutant(Mutating *mutating, const Mutant *mutant, const char *copy, GHashTable *misses)
 {
     Trial *trial = &mutating->trial;
-    DeciderOptions options = {SKIP_NOTHING, mutant->module, copy, mutant->mutation, NULL, NULL};
+    DeciderOptions options = {SKIP_NOTHING, .replaced = mutant->module, copy, mutant->mutation};
     options.mutation.seconds = (uint16_t)MIN(1 + SLOWDOWN * trial->longest_test, INT16_MAX);
     g_autoptr(GHashTable) suspects = table_new(NULL);
     if (!find_misses(trial, options, suspects))
@@ -131,13 +131,13 @@ static guint report(const Mutating *mutating, bool as_json)
         g_auto(GStrv) ids = g_strsplit(mutant->misses, "\n", -1);
         json_t *misses = json_array();
         for (char **id = ids; *id; id++) {
-            json_array_append_new(misses, report_text(*id));
+            json_array_append_new(misses, json_text(*id));
             if (!as_json)
                 printf("missed: %s failed, and was not selected, with %s\n", *id, mutant->name);
         }
         counts[mutant->is_data] += *mutant->name != '\0';
         missed += *ids != NULL;
-        json_t *entry = json_pack("{so ss so}", "mutant", report_text(mutant->name), "kind",
+        json_t *entry = json_pack("{so ss so}", "mutant", json_text(mutant->name), "kind",
                                   mutant->is_data ? "data" : "function", "misses", misses);
         if (*mutant->name)
             json_array_append(list, entry);
@@ -148,7 +148,7 @@ static guint report(const Mutating *mutating, bool as_json)
                   "function_mutants", counts[0], "data_mutants", counts[1], "tried", mutating->tried, "seed",
                   (json_int_t)mutating->seed, "mutants", list);
     if (as_json)
-        report_print(json_incref(document));
+        verb_print_json(json_incref(document));
     else
         printf("%u measured (%u function, %u data), %u missed; %u more failed no test; seed %u\n",
                counts[0] + counts[1], counts[0], counts[1], missed, mutating->tried - counts[0] - counts[1],

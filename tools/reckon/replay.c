@@ -1,9 +1,10 @@
+#include "core/base/git.h"
 #include "core/base/text_file.h"
 #include "schemas/dump_format.h"
 #include "tools/reckon/checks/replay_report.h"
 #include "tools/reckon/checks/trial.h"
 #include "tools/reckon/launch.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -22,14 +23,6 @@ typedef struct {
     char *repository, *here;
     char *folder; /* holds the checkout, the store and each commit's result, so that it can be resumed */
 } Replay;
-
-static char *git(const char *folder, const char *const *arguments, GError **error)
-{
-    g_autoptr(GBytes) output = command_output(folder, arguments, error);
-    return output ? g_strchomp(g_strndup(g_bytes_get_size(output) ? g_bytes_get_data(output, NULL) : "",
-                                         g_bytes_get_size(output)))
-                  : NULL;
-}
 
 static char *in_checkout(const Replay *replay, const char *path)
 {
@@ -59,15 +52,15 @@ static bool check_out(const Replay *replay, const char *commit, GError **error)
     g_autofree char *lock = g_build_filename(own, "index.lock", NULL);
     g_autofree char *cloned = g_file_test(own, G_FILE_TEST_EXISTS)
                                   ? g_strdup("")
-                                  : git(replay->folder,
-                                        (const char *const[]){"git", "clone", "--shared", "--no-checkout",
-                                                              replay->repository, "checkout", NULL},
-                                        error);
+                                  : git_text(replay->folder,
+                                             (const char *const[]){"clone", "--shared", "--no-checkout",
+                                                                   replay->repository, "checkout", NULL},
+                                             error);
     unlink(lock); /* of a replay that was killed */
     g_autofree char *done =
-        cloned ? git(checkout, (const char *const[]){"git", "checkout", "--force", "--detach", commit, NULL},
-                     error)
-               : NULL;
+        cloned
+            ? git_text(checkout, (const char *const[]){"checkout", "--force", "--detach", commit, NULL}, error)
+            : NULL;
     g_autofree char *path = g_build_filename(replay->project->root, SETTINGS_FILE, NULL);
     g_autofree char *copy = in_checkout(replay, path);
     g_autofree char *settings = text_file_load(path);
@@ -125,7 +118,7 @@ static json_t *replay_commit(const Replay *replay, const char *line, GError **er
         result =
             json_pack("{ss}", "problem", has_timed_out ? "its build did not end in time" : "it does not build");
     json_object_set_new(result, "commit", json_string(commit));
-    json_object_set_new(result, "subject", report_text(line + strlen(commit) + (line[strlen(commit)] == ' ')));
+    json_object_set_new(result, "subject", json_text(line + strlen(commit) + (line[strlen(commit)] == ' ')));
     json_dump_file(result, kept, 0);
     return result;
 }
@@ -149,12 +142,12 @@ static char *choose_folder(const Replay *replay, const char *history)
 static bool replay_all(Replay *replay, int last, bool as_json, json_t *commits, GError **error)
 {
     g_autofree char *count = g_strdup_printf("--max-count=%ld", (long)last + 1);
-    g_autofree char *history = git(replay->here,
-                                   (const char *const[]){"git", "log", "--first-parent", "--no-show-signature",
-                                                         "--reverse", "--format=%H %s", count, NULL},
-                                   NULL);
+    g_autofree char *history = git_text(replay->here,
+                                        (const char *const[]){"log", "--first-parent", "--no-show-signature",
+                                                              "--reverse", "--format=%H %s", count, NULL},
+                                        NULL);
     replay->repository =
-        history ? git(replay->here, (const char *const[]){"git", "rev-parse", "--show-toplevel", NULL}, NULL)
+        history ? git_text(replay->here, (const char *const[]){"rev-parse", "--show-toplevel", NULL}, NULL)
                 : NULL;
     if (!replay->repository || !path_inside(replay->repository, replay->project->root) ||
         !path_inside(replay->repository, replay->here))

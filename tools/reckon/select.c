@@ -1,5 +1,5 @@
 #include "tools/reckon/formats.h"
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 static void say_summary(GHashTable *decisions)
 {
@@ -25,20 +25,20 @@ static int run(int count, char **arguments)
     g_autofree char *format = NULL;
     GOptionEntry own = {
         "format", 0, 0, G_OPTION_ARG_FILENAME, &format, "Print what a runner takes: " FORMAT_NAMES, "NAME"};
-    g_auto(Report) report = {0};
-    if (!report_select(&report, &verb_select, own, &count, &arguments, 0))
+    g_auto(Query) query = {0};
+    if (!query_select(&query, &verb_select, own, &count, &arguments, 0))
         return EXIT_BAD_USAGE;
-    if (format && (report.as_json || !word_in(format, FORMAT_NAMES))) {
+    if (format && (query.as_json || !word_in(format, FORMAT_NAMES))) {
         verb_say("--format takes one of " FORMAT_NAMES ", and does not go with --json");
         return EXIT_BAD_USAGE;
     }
-    const Selection *selection = report.selection;
+    const Selection *selection = query.selection;
     if (format) {
         formats_print(selection, format);
-    } else if (report.as_json) {
-        report_print(report_decisions(selection->decisions, selection->doubts->len));
+    } else if (query.as_json) {
+        verb_print_json(query_decisions(selection->decisions, selection->doubts->len));
     } else {
-        g_autoptr(GHashTable) ids = report_ids(selection->decisions);
+        g_autoptr(GHashTable) ids = query_ids(selection->decisions);
         g_autoptr(GPtrArray) sorted = table_sorted_keys(ids);
         EACH_POINTER (const char, id, sorted)
             if (decision_runs(g_hash_table_lookup(ids, id)))

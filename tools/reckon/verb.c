@@ -84,3 +84,20 @@ Project *verb_start(const Verb *verb, const GOptionEntry *options, int *count, c
         verb_say("%s", error->message);
     return project;
 }
+
+void verb_print_json(json_t *document)
+{
+    json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+    putchar('\n');
+    json_decref(document);
+}
+
+bool budget_parse(const char *text, double *seconds, GError **error)
+{
+    char *rest = NULL;
+    *seconds = g_ascii_strtod(text, &rest);
+    *seconds = *rest ? (double)duration_parse(text) : *seconds;
+    return (*seconds > 0 && *seconds < INT32_MAX) ||
+           error_set(error, ERROR_USAGE, "--budget is \"%s\"; write seconds above 0, or a time such as 5m",
+                     text);
+}

@@ -2,6 +2,7 @@
 #ifndef TOOLS_RECKON_VERB_H
 #define TOOLS_RECKON_VERB_H
 
+#include "core/base/json.h"
 #include "core/base/project.h"
 
 enum { EXIT_BAD_USAGE = 2, EXIT_RUN_EVERYTHING = 3 };
@@ -12,7 +13,8 @@ typedef struct {
 } Verb;
 
 extern const Verb verb_run, verb_mutate, verb_census, verb_audit, verb_gate, verb_replay, verb_affected,
-    verb_merge, verb_gc, verb_record, verb_analyze, verb_select, verb_explain, verb_status, verb_doctor;
+    verb_merge, verb_gc, verb_record, verb_analyze, verb_select, verb_explain, verb_status, verb_doctor,
+    verb_ingest, verb_publish, verb_dials, verb_plan;
 
 /*
  * Takes the verb's options, and --root, --store and --config, out of the arguments, and opens the project.
@@ -35,5 +37,11 @@ const char *plural(guint count);
 
 /* The absolute path of a file in the installation's lib folder. The caller frees it. */
 char *verb_library_path(const char *name);
+
+/* Prints a document, and frees it. */
+void verb_print_json(json_t *document);
+
+/* Seconds above 0, from a number or a time such as 5m. Anything else gets a usage error. */
+bool budget_parse(const char *text, double *seconds, GError **error);
 
 #endif

@@ -1,10 +1,11 @@
 #include "tools/reckon/checks/bars.h"
 
-#define NANOSECONDS_A_DAY 86400e9
+#include "core/base/moment.h"
+#include "core/base/statistics.h"
 
 typedef struct {
     GPtrArray *rows; /* Evidence, oldest first */
-    const Thresholds *wanted;
+    const Dials *wanted;
     GArray *bars;
 } Gate;
 
@@ -19,18 +20,6 @@ static void add(Gate *gate, Bar bar)
     g_array_append_val(gate->bars, bar);
 }
 
-static int compare_numbers(gconstpointer left, gconstpointer right)
-{
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
-/* The least of the values that so many percent of them do not exceed. */
-static double percentile(GArray *values, guint percent)
-{
-    g_array_sort(values, compare_numbers);
-    return g_array_index(values, double, (values->len * percent + 99) / 100 - 1);
-}
-
 /* A run without a store chose nothing, and shows nothing. */
 static bool is_selective(const Evidence *row)
 {
@@ -39,14 +28,14 @@ static bool is_selective(const Evidence *row)
 
 static void measure_window(Gate *gate)
 {
-    const Thresholds *wanted = gate->wanted;
+    const Dials *wanted = gate->wanted;
     guint selective = 0;
     guint full = 0;
     double days = 0;
     EACH_POINTER (const Evidence, row, gate->rows) {
         selective += is_selective(row);
         full += row->is_full;
-        days = (double)(row->time - ((const Evidence *)gate->rows->pdata[0])->time) / NANOSECONDS_A_DAY;
+        days = days_between(((const Evidence *)gate->rows->pdata[0])->time, row->time);
     }
     add(gate,
         (Bar){"window", g_strdup_printf("%u selective and %u full runs, %.1f days", selective, full, days),
@@ -86,7 +75,7 @@ static void measure_mutation(Gate *gate, const GArray *mutants, uint64_t since)
         counts[mutant->is_data] += *mutant->name && set_add(names, mutant->name);
         missed += *mutant->misses != '\0';
     }
-    const Thresholds *wanted = gate->wanted;
+    const Dials *wanted = gate->wanted;
     add(gate, (Bar){"mutation",
                     g_strdup_printf("%s%u function, %s%u data, %u missed", are_all[0] ? "all " : "", counts[0],
                                     are_all[1] ? "all " : "", counts[1], missed),
@@ -97,7 +86,7 @@ static void measure_mutation(Gate *gate, const GArray *mutants, uint64_t since)
 
 static void measure_traces(Gate *gate)
 {
-    const Thresholds *wanted = gate->wanted;
+    const Dials *wanted = gate->wanted;
     guint eligible = 0;
     guint wrong[2] = {0}; /* by whether a trace was trusted */
     EACH_POINTER (const Evidence, row, gate->rows) {
@@ -125,8 +114,8 @@ static void measure_gains(Gate *gate)
         if (is_selective(row) && row->by_module.tests)
             g_array_append_val(shares, (double){row->by_function_share / row->by_module.tests});
     }
-    double seconds = times->len ? percentile(times, 95) : 0;
-    double payoff = shares->len ? percentile(shares, 50) : 0;
+    double seconds = numbers_percentile(times, 0.95);
+    double payoff = numbers_percentile(shares, 0.5);
     add(gate, (Bar){"selection time",
                     times->len ? g_strdup_printf("%.2f s at the 95th percentile", seconds) : g_strdup("no run"),
                     g_strdup_printf("at most %g s", gate->wanted->selection_seconds),
@@ -138,7 +127,7 @@ static void measure_gains(Gate *gate)
                     shares->len ? payoff <= gate->wanted->payoff : gate->wanted->payoff >= 1});
 }
 
-GArray *bars_measure(const Store *store, const Thresholds *thresholds, uint64_t since)
+GArray *bars_measure(const Store *store, const Dials *thresholds, uint64_t since)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     EACH (Evidence, row, store->evidence)

@@ -11,6 +11,6 @@ typedef struct {
 } Bar;
 
 /* An array that owns its Bars' texts. Only what is not older than `since` counts. */
-GArray *bars_measure(const Store *store, const Thresholds *thresholds, uint64_t since);
+GArray *bars_measure(const Store *store, const Dials *thresholds, uint64_t since);
 
 #endif

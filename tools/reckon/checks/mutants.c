@@ -211,7 +211,11 @@ static Mutation flip_in(Mutants *mutants, Place place)
         mutation.addresses[0] = (uint32_t)address & ~7U;
         mutation.addresses[1] = find_addend(image->elf, mutation.addresses[0]);
     }
-    mutation.is_at_entry = atom_is_code(atom) && address - atom->start - atom->probe_offset < PATCH_SIZE;
+    if (atom->probed) {
+        mutation.entry = (uint32_t)atom->start + atom->probe_offset;
+        memcpy(mutation.entry_bytes, elf_file_bytes_at(image->elf, mutation.entry, PATCH_SIZE),
+               sizeof mutation.entry_bytes);
+    }
     return mutation;
 }
 

@@ -1,6 +1,6 @@
 #include "tools/reckon/checks/replay_report.h"
 
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <stdio.h>
 
@@ -58,7 +58,9 @@ size_t replay_print_end(json_t *commits, bool as_json)
     for (size_t i = 0; i < json_array_size(commits); i++) {
         add(&sums, json_array_get(commits, i));
         replayed += !*json_text_at(json_array_get(commits, i), "problem");
-        missed += json_array_size(json_object_get(json_array_get(commits, i), "misses"));
+        const json_t *misses = json_object_get(json_array_get(commits, i), "misses");
+        for (size_t j = 0; j < json_array_size(misses); j++)
+            missed += g_str_equal(json_text_at(json_array_get(misses, j), "kind"), "unexplained");
     }
     double spent = sums.seconds[BY_FUNCTION] + sums.own_seconds;
     if (!as_json) {
@@ -69,12 +71,12 @@ size_t replay_print_end(json_t *commits, bool as_json)
                100 * sums.seconds[BY_MODULE] / MAX(sums.seconds[ALL], 1e-9), missed);
         return missed;
     }
-    report_print(json_pack("{sI sI sI sI sI sI sf sf sf sf sO}", "commits", (json_int_t)replayed,
-                           "stepped_over", (json_int_t)(json_array_size(commits) - replayed), "missed",
-                           (json_int_t)missed, "tests_run", (json_int_t)sums.tests[BY_FUNCTION],
-                           "tests_by_module", (json_int_t)sums.tests[BY_MODULE], "tests_total",
-                           (json_int_t)sums.tests[ALL], "seconds_run", sums.seconds[BY_FUNCTION],
-                           "seconds_by_module", sums.seconds[BY_MODULE], "seconds_total", sums.seconds[ALL],
-                           "own_seconds", sums.own_seconds, "per_commit", commits));
+    verb_print_json(json_pack("{sI sI sI sI sI sI sf sf sf sf sO}", "commits", (json_int_t)replayed,
+                              "stepped_over", (json_int_t)(json_array_size(commits) - replayed), "missed",
+                              (json_int_t)missed, "tests_run", (json_int_t)sums.tests[BY_FUNCTION],
+                              "tests_by_module", (json_int_t)sums.tests[BY_MODULE], "tests_total",
+                              (json_int_t)sums.tests[ALL], "seconds_run", sums.seconds[BY_FUNCTION],
+                              "seconds_by_module", sums.seconds[BY_MODULE], "seconds_total", sums.seconds[ALL],
+                              "own_seconds", sums.own_seconds, "per_commit", commits));
     return missed;
 }

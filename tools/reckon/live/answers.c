@@ -55,28 +55,19 @@ static bool can_run_no_case(const Framework *framework)
     return !framework->skip_arguments;
 }
 
-GPtrArray *answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
-                             const Decision *decision, bool those_that_run)
+bool answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
+                       const CaseSkips *skips)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) cases = g_array_new(false, false, sizeof(SkippedCase));
-    EACH_ENTRY (name, const Decision, of_case, decision->cases) {
-        if (decision_runs(of_case) != those_that_run)
-            continue;
-        g_ptr_array_add(names, g_strdup(name));
-        SkippedCase skipped = {XXH64(name, strlen(name), 0), of_case->scope ? of_case->scope->result : 0};
-        g_array_append_val(cases, skipped);
-    }
-    g_array_sort(cases, compare_leading_numbers);
+    const GPtrArray *names = skips->skip->cases;
     g_autoptr(GPtrArray) more = g_ptr_array_new_with_free_func(g_free);
-    if (!names->len || (names->len == g_hash_table_size(decision->cases) && !can_run_no_case(framework)))
-        return NULL;
+    if (!names->len || (!skips->running && !can_run_no_case(framework)))
+        return false;
     if (framework_skips_by_marks(framework))
-        append(answer, (Answer){.kind = ANSWER_RUN_QUIETLY}, cases, more);
+        append(answer, (Answer){.kind = ANSWER_RUN_QUIETLY}, skips->results, more);
     else if (framework->skip_arguments && framework->skip_arguments(arguments, names, more) &&
              fits_a_command(more))
         append(answer, (Answer){.kind = ANSWER_RESTART}, NULL, more);
     else
-        return NULL;
-    return g_steal_pointer(&names);
+        return false;
+    return true;
 }

@@ -6,6 +6,7 @@
 #include "core/runner/runner.h"
 #include "schemas/answer_format.h"
 #include "selector/decision.h"
+#include "tools/reckon/live/case_skips.h"
 
 /* `text` may be NULL. */
 void answer_plainly(GByteArray *answer, AnswerKind kind, const char *text);
@@ -13,11 +14,8 @@ void answer_plainly(GByteArray *answer, AnswerKind kind, const char *text);
 /* Tells it to say that it is skipped, and to exit. */
 void answer_skip_test(GByteArray *answer, SkipSignal signal);
 
-/*
- * Tells a program with these arguments to skip the cases that need not run, or else the others. Returns their
- * names, in a list that owns them; or NULL, with nothing appended, if it cannot skip any.
- */
-GPtrArray *answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
-                             const Decision *decision, bool those_that_run);
+/* False, with nothing appended, if there are none to skip, or the program cannot be made to. */
+bool answer_skip_cases(GByteArray *answer, const Framework *framework, const char *const *arguments,
+                       const CaseSkips *skips);
 
 #endif

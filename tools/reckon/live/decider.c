@@ -1,10 +1,12 @@
 #include "tools/reckon/live/decider.h"
 
 #include "analyzer/lineage.h"
+#include "lanes/splitting.h"
 #include "schemas/dump_format.h"
 #include "selector/rules.h"
 #include "selector/suites.h"
 #include "tools/reckon/live/answers.h"
+#include "tools/reckon/live/sighting.h"
 
 #include <string.h>
 
@@ -15,15 +17,23 @@ typedef struct {
     bool shows_skips;
 } Listed;
 
+/* Of a test, until its program with the cases has asked. */
+typedef struct {
+    const Fact *program;
+    CaseSkips *skips;
+} Cases;
+
 /* What is kept of a process that has asked. */
 typedef struct {
     uint64_t id;
     Lineage lineage;
-    GStrv arguments;       /* of a runner that has yet to open its suite */
-    const Runner *runner;  /* likewise */
-    Listed *listed;        /* or NULL */
-    bool is_in_test;       /* in one that checks may meddle with */
-    const Decision *cases; /* of the test that it is part of, until the program with those cases has asked */
+    GStrv arguments;      /* of a runner */
+    const Runner *runner; /* if it has yet to open its suite */
+    const Runner *namer;  /* if it names its children */
+    Listed *listed;       /* or NULL */
+    bool is_in_test;      /* in one that checks may meddle with */
+    Cases *cases;         /* of the test that it is part of, or NULL */
+    Cases own_cases;
 } Asker;
 
 struct Decider {
@@ -49,16 +59,10 @@ static void asker_free(gpointer pointer)
         g_hash_table_unref(asker->listed->by_launch);
         g_ptr_array_unref(asker->listed->tests);
     }
+    g_clear_pointer(&asker->own_cases.skips, case_skips_free);
     g_free(asker->listed);
     g_strfreev(asker->arguments);
     g_free(asker);
-}
-
-static void skip_free(gpointer pointer)
-{
-    Skip *skip = pointer;
-    g_clear_pointer(&skip->cases, g_ptr_array_unref);
-    g_free(skip);
 }
 
 static void choice_free(gpointer choice)
@@ -96,20 +100,21 @@ static void index_store(Decider *decider)
 Decider *decider_new(Project *project, const char *folder, DeciderOptions options, GError **problem)
 {
     Decider *decider = g_new(Decider, 1);
-    *decider =
-        (Decider){project,
-                  g_strdup(folder),
-                  options,
-                  world_new(project),
-                  .starts = lists_new(),
-                  .rows = lists_new(),
-                  .askers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, asker_free),
-                  .skips_by_process = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, skip_free),
-                  .choices = table_new(choice_free),
-                  .no_paths = table_new(NULL)};
+    *decider = (Decider){
+        project,
+        g_strdup(folder),
+        options,
+        world_new(project),
+        .starts = lists_new(),
+        .rows = lists_new(),
+        .askers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, asker_free),
+        .skips_by_process = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)skip_free),
+        .choices = table_new(choice_free),
+        .no_paths = table_new(NULL)};
     decider->world->replaced = options.replaced;
     decider->world->stand_in = options.stand_in;
     decider->store = store_open(decider->world, problem);
+    decider->store = decider->store || !options.share ? decider->store : store_new();
     if (decider->store)
         index_store(decider);
     return decider;
@@ -219,17 +224,6 @@ static void look_again(Decider *decider)
         decider->fingerprint = world_observe(decider->world, FACT_FINGERPRINT, "", "");
 }
 
-static SkipSignal signal_of(const GPtrArray *facts)
-{
-    SkipSignal signal = SIGNAL_NONE;
-    EACH_POINTER (const Fact, fact, facts) {
-        if (fact->kind == FACT_START && !word_in(fact->name, "1 2 3 4"))
-            return SIGNAL_NONE;
-        signal = fact->kind == FACT_START ? (SkipSignal)(*fact->name - '0') : signal;
-    }
-    return signal;
-}
-
 static bool feeds_the_build(const GPtrArray *facts)
 {
     EACH_POINTER (const Fact, fact, facts)
@@ -255,40 +249,56 @@ static Decision *choose(Decider *decider, Asker *asker, const GPtrArray *traces,
     if (!*signal && !decision->reasons->len)
         decision_add(decision, "R3",
                      "it is a fixture or a server, or its output is captured, so it is never skipped");
+    if (decider->options.share && share_repeats(decider->options.share, test.name))
+        decision_add(decision, "R9", "it is flaky, and is repeated");
     Choice *choice = keep_choice(decider, asker->id, test.name, decision);
     choice->runs_by_module |= verifier_is_rebuilt(decider->rules.verifier, facts, NULL);
     return decision;
 }
 
-static void keep_skip(Decider *decider, Asker *asker, const Decision *decision, GPtrArray *cases)
+static void keep_skip(Decider *decider, Asker *asker, Skip *skip)
 {
-    const Trace *trace = decision->trace;
-    Skip *skip = g_new(Skip, 1);
-    *skip = (Skip){trace->name, trace->run->key, trace->run->suite, cases, !decision->running_cases};
     g_hash_table_insert(decider->skips_by_process, &asker->id, skip);
 }
 
 /* A wrapper, such as libtool's, may come between the test's first process and the program. */
 static void answer_in_test(Decider *decider, Asker *asker, const Process *process, GByteArray *answer)
 {
-    const Decision *decision = asker->cases;
-    g_autoptr(GPtrArray) facts = decision ? trace_facts(decider->store, decision->trace) : NULL;
-    const Fact *program = facts ? facts_find_kind(facts, FACT_CASE_PROGRAM) : NULL;
+    Cases *cases = asker->cases;
     g_autofree char *path = path_resolve(process->program, "/");
-    if (!program || !g_str_equal(program->subject, project_relative(decider->project, path))) {
+    if (!cases || !cases->skips->skip ||
+        !g_str_equal(cases->program->subject, project_relative(decider->project, path))) {
         answer_plainly(answer, ANSWER_RUN, NULL);
         return;
     }
-    g_autofree char *name = g_strndup(program->name, strcspn(program->name, "\n"));
-    const Framework *framework = framework_named(name);
-    GPtrArray *cases = framework ? answer_skip_cases(answer, framework, (const char *const *)process->arguments,
-                                                     decision, decider->options.skipping == SKIP_CHOSEN)
-                                 : NULL;
+    const Framework *framework = framework_of_program(cases->program);
     asker->cases = NULL;
-    if (cases)
-        keep_skip(decider, asker, decision, cases);
+    if (framework &&
+        answer_skip_cases(answer, framework, (const char *const *)process->arguments, cases->skips))
+        keep_skip(decider, asker, g_steal_pointer(&cases->skips->skip));
     else
         answer_plainly(answer, ANSWER_RUN_QUIETLY, NULL);
+}
+
+/* Sets the asker's `cases`, if some of them may be skipped. */
+static void choose_cases(Decider *decider, Asker *asker, Decision *decision)
+{
+    const Share *share = decider->options.share;
+    const Trace *trace = decision->trace;
+    bool is_split = trace && share && share_splits(share, trace->name) &&
+                    !splitting_is_needed_by_others(decider->store, trace);
+    bool is_known = decision->cases && !decision->reasons->len;
+    if (!trace || !(is_split ? trace->scopes->len && (is_known || decision->reasons->len)
+                             : is_known && decider->options.skipping))
+        return;
+    g_autoptr(GPtrArray) facts = trace_facts(decider->store, trace);
+    DeciderOptions options = decider->options;
+    options.share = is_split ? share : NULL;
+    if (facts_find_kind(facts, FACT_CASE_PROGRAM)) {
+        asker->own_cases = (Cases){facts_find_kind(facts, FACT_CASE_PROGRAM),
+                                   case_skips_find(&decider->rules, &options, decision)};
+        asker->cases = &asker->own_cases;
+    }
 }
 
 /* Whether each test that the runner starts in the same way as this one is among `by_name`. */
@@ -324,20 +334,60 @@ static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GH
         decision = choose(decider, asker, traces, test, &signal);
         if (test && !knows_twins(listed, test, by_name))
             decision_add(decision, "R1", "a test with the same command has no trace");
-        is_skipped &= skipping == SKIP_CHOSEN ? decision_runs_all(decision) && asker->is_in_test
-                                              : !decision_runs(decision) && !decision->must_start;
+        is_skipped &= skipping == SKIP_CHOSEN
+                          ? decision_runs_all(decision) && asker->is_in_test
+                          : !decision_runs(decision) && !decision->must_start &&
+                                !(decider->options.share && share_repeats_cases(decider->options.share, name));
     }
-    if (skipping && is_skipped && (signal != SIGNAL_MESSAGE || (listed && listed->shows_skips))) {
-        keep_skip(decider, asker, decision, NULL);
+    bool can_skip = signal && (signal != SIGNAL_MESSAGE || (listed && listed->shows_skips));
+    if (decision && g_hash_table_size(by_name) == 1 && !(skipping && is_skipped && can_skip))
+        choose_cases(decider, asker, decision);
+    CaseSkips *skips = asker->cases ? asker->cases->skips : NULL;
+    const char *bare_root = asker->is_in_test ? decider->options.bare_root : NULL;
+    if (decision && skipping && is_skipped && can_skip) {
+        keep_skip(decider, asker, skip_new(decision->trace->name, decision->trace, SHARE_OWN));
         answer_skip_test(answer, signal);
-    } else if (skipping && decision && decision->cases && !decision->reasons->len &&
-               g_hash_table_size(by_name) == 1) {
-        asker->cases = decision;
+    } else if (skips && can_skip && decider->options.share && !skips->running &&
+               (skips->has_others || !skipping) && !decision->reasons->len) {
+        skips->skip->absence = RESULT_ELSEWHERE;
+        keep_skip(decider, asker, g_steal_pointer(&skips->skip));
+        answer_skip_test(answer, signal);
+    } else if (skips) {
         answer_in_test(decider, asker, process, answer);
     } else {
-        const char *bare_root = asker->is_in_test ? decider->options.bare_root : NULL;
         answer_plainly(answer, bare_root ? ANSWER_MOVE_OUT : ANSWER_RUN_QUIETLY, bare_root);
     }
+}
+
+/* Answers for a test that is not this lane's. False if it is, or if it has to run in every lane. */
+static bool answer_absent(Decider *decider, Asker *asker, const Asker *parent, GHashTable *by_name,
+                          const Process *process, GByteArray *answer)
+{
+    const Listed *listed = parent->listed;
+    g_autofree char *key =
+        runner_launch_key(process->start->directory, (const char *const *)process->arguments);
+    Sighting sighting = {decider->store, decider->options.share, .absence = RESULT_ELSEWHERE};
+    if (by_name)
+        EACH_ENTRY (name, const GPtrArray, traces, by_name)
+            sighting_add_traced(&sighting, traces->pdata[0]);
+    if (listed)
+        EACH_POINTER (const ListedTest, test, lists_at(listed->by_launch, key))
+            sighting_add_listed(&sighting, test->name, test);
+    ListedTest *child =
+        parent->namer && !sighting.test
+            ? parent->namer->name_child(&(RunnerCall){.arguments = (const char *const *)parent->arguments},
+                                        (const char *const *)process->arguments, process->start->directory)
+            : NULL;
+    g_autofree char *name = child ? runner_tidy_id(decider->project, child->runner_name) : NULL;
+    if (child)
+        sighting_add_listed(&sighting, name, child);
+    g_clear_pointer(&child, listed_test_free);
+    if (!sighting.test || !sighting.absence || !sighting.signal ||
+        (sighting.signal == SIGNAL_MESSAGE && !(listed && listed->shows_skips)))
+        return false;
+    keep_skip(decider, asker, skip_new(sighting.test, NULL, sighting.absence));
+    answer_skip_test(answer, sighting.signal);
+    return true;
 }
 
 static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Process *process,
@@ -355,14 +405,16 @@ static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Pr
     g_autofree char *key = start_key(lineage_key(decider->world, above, process));
     const GPtrArray *traces = g_hash_table_lookup(decider->starts, key);
     g_autoptr(GHashTable) by_name = traces ? group_traces(traces, parent ? parent->listed : NULL) : NULL;
+    if (decider->options.share && parent && answer_absent(decider, asker, parent, by_name, process, answer))
+        return;
     if (by_name && g_hash_table_size(by_name)) {
         answer_test(decider, asker, parent ? parent->listed : NULL, by_name, process, answer);
         return;
     }
     asker->lineage = lineage_next(decider->world, above, process);
     const Runner *runner = process_runner(process);
-    if (runner && runner->list) {
-        asker->runner = runner;
+    if (runner) {
+        *(runner->list ? &asker->runner : &asker->namer) = runner;
         asker->arguments = g_strdupv(process->arguments);
     }
     /* What a runner starts and no trace knows is a new test, or a build. Nothing inside either is skipped. */
@@ -395,8 +447,9 @@ static void answer_open(Decider *decider, Asker *asker, const char *path, GByteA
     GPtrArray *tests =
         runner->find_suite(&call, &suite) ? runner_list(runner, decider->project, &suite, NULL) : NULL;
     asker->listed = tests ? listed_new(tests) : NULL;
-    g_autofree char *text =
-        tests && decider->options.skipping && runner->show_skips ? runner->show_skips(&suite, tests) : NULL;
+    g_autofree char *text = tests && (decider->options.skipping || decider->options.share) && runner->show_skips
+                                ? runner->show_skips(&suite, tests)
+                                : NULL;
     g_autofree char *served = g_strdup_printf("%s/%lx.suite", decider->folder, asker->id);
     bool is_served = text && g_file_set_contents_full(served, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     if (is_served)

@@ -4,6 +4,7 @@
 #define TOOLS_RECKON_LIVE_DECIDER_H
 
 #include "analyzer/analyze.h"
+#include "lanes/share.h"
 #include "schemas/answer_format.h"
 #include "selector/decision.h"
 
@@ -15,9 +16,10 @@ typedef enum {
     SKIP_CHOSEN /* to see whether the rest really is unaffected */
 } Skipping;
 
-/* The members after the first are for checks. They apply to known tests only, never to the build. */
+/* The members after the first two are for checks. They apply to known tests only, never to the build. */
 typedef struct {
     Skipping skipping;
+    const Share *share;              /* NULL outside a lane */
     const char *replaced, *stand_in; /* as in World */
     Mutation mutation;
     const char *bare_root; /* a folder for tests to have in place of the root; or NULL */

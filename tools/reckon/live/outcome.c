@@ -1,6 +1,6 @@
 #include "tools/reckon/live/outcome.h"
 
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include <string.h>
 
@@ -34,8 +34,8 @@ static double seconds_of_spared(Outcome *outcome, const TestResult *result, cons
     double seconds = 0;
     EACH_ENTRY (name, const Decision, of_case, decision->cases) {
         const double *now = result->case_seconds ? g_hash_table_lookup(result->case_seconds, name) : NULL;
-        bool was_skipped = result->has_skipped_cases && !now;
-        if (decision_runs(of_case) || (outcome->row.is_enforced && !was_skipped))
+        bool was_skipped = result->skip && !now;
+        if (decision_runs(of_case) || !of_case->scope || (outcome->row.is_enforced && !was_skipped))
             continue;
         outcome->skipped_cases++;
         seconds += now ? *now : of_case->scope->seconds;
@@ -98,7 +98,10 @@ void outcome_find(Outcome *outcome, Decider *decider, const GArray *results)
 {
     outcome->decisions = table_new(NULL);
     EACH (const TestResult, result, results)
-        add_test(outcome, decider, result);
+        if (!result->skip || !result->skip->absence)
+            add_test(outcome, decider, result);
+        else
+            outcome->absent_tests++;
 }
 
 void outcome_clear(Outcome *outcome)
@@ -142,6 +145,10 @@ void outcome_say(const Outcome *outcome)
 {
     const Evidence *row = &outcome->row;
     guint count = row->all.tests;
+    if (outcome->absent_tests)
+        verb_say("this lane has %u of %u tests", count, count + outcome->absent_tests);
+    if (!count && outcome->absent_tests)
+        return;
     if (!count) {
         verb_say(
             "%s: the command started no test that reckon knows as one; docs/runners/make.md says what counts",
@@ -161,7 +168,11 @@ void outcome_say(const Outcome *outcome)
                  evidence_mode(row), count, plural(count), outcome->skipped_tests, cases,
                  outcome->saved_seconds, row->all.seconds, evidence_verdict(row));
     say_reasons(outcome);
+    if (row->flaky_misses->len)
+        verb_say("%u flaky test%s would have been skipped, and failed: %s", row->flaky_misses->len,
+                 plural(row->flaky_misses->len), (const char *)row->flaky_misses->pdata[0]);
     if (row->misses->len)
+
         verb_say("%u would have been skipped, and failed: %s%s. Unless flaky, that is a fault in reckon",
                  row->misses->len, (const char *)row->misses->pdata[0],
                  row->misses->len > 1 ? " and more" : "");
@@ -175,10 +186,12 @@ static json_t *json_amount(Amount amount)
 json_t *outcome_json(const Outcome *outcome)
 {
     const Evidence *row = &outcome->row;
-    json_t *document = report_decisions(outcome->decisions, *row->ladder);
+    json_t *document = query_decisions(outcome->decisions, *row->ladder);
     json_t *misses = json_array();
     EACH_POINTER (const char, id, row->misses)
-        json_array_append_new(misses, json_pack("{so ss}", "id", report_text(id), "kind", "unexplained"));
+        json_array_append_new(misses, json_pack("{so ss}", "id", json_text(id), "kind", "unexplained"));
+    EACH_POINTER (const char, id, row->flaky_misses)
+        json_array_append_new(misses, json_pack("{so ss}", "id", json_text(id), "kind", "flaky"));
     json_object_update_new(
         document,
         json_pack("{ss ss so so so sf sf sf si so so}", "mode", evidence_mode(row), "verdict",

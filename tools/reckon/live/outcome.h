@@ -7,8 +7,8 @@
 
 typedef struct {
     Evidence row;
-    GHashTable *decisions;              /* by the test's name; the decider owns the values */
-    guint skipped_tests, skipped_cases; /* in a live run, those that really were */
+    GHashTable *decisions;                            /* by the test's name; the decider owns the values */
+    guint absent_tests, skipped_tests, skipped_cases; /* in a live run, those that really were */
     double saved_seconds;
 } Outcome;
 

@@ -1,9 +1,8 @@
-#include "tools/reckon/report.h"
+#include "tools/reckon/query.h"
 
 #include "selector/change_list.h"
 
-bool report_select(Report *report, const Verb *verb, GOptionEntry own, int *count, char ***arguments,
-                   int operands)
+bool query_select(Query *query, const Verb *verb, GOptionEntry own, int *count, char ***arguments, int operands)
 {
     g_autofree char *list = NULL;
     g_autofree char *base = NULL;
@@ -15,10 +14,10 @@ bool report_select(Report *report, const Verb *verb, GOptionEntry own, int *coun
         {"base", 0, 0, G_OPTION_ARG_FILENAME, &base, "Also count what git says has changed since REF", "REF"},
         {"granularity", 0, 0, G_OPTION_ARG_FILENAME, &granularity,
          "Compare by function (the default) or by module", "LEVEL"},
-        {"json", 0, 0, G_OPTION_ARG_NONE, &report->as_json, "Print JSON", NULL},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &query->as_json, "Print JSON", NULL},
         own,
         {0}};
-    Project *project = report->project = verb_start(verb, options, count, arguments, operands, operands);
+    Project *project = query->project = verb_start(verb, options, count, arguments, operands, operands);
     if (!project)
         return false;
     g_autoptr(GHashTable) changed = table_new(NULL);
@@ -35,33 +34,27 @@ bool report_select(Report *report, const Verb *verb, GOptionEntry own, int *coun
         verb_say("%s", error->message);
         return false;
     }
-    report->selection = selection_make(project, &(SelectOptions){changed, !g_strcmp0(granularity, "module")});
+    query->selection = selection_make(project, &(SelectOptions){changed, !g_strcmp0(granularity, "module")});
     return true;
 }
 
-void report_clear(Report *report)
+void query_clear(Query *query)
 {
-    g_clear_pointer(&report->selection, selection_free);
-    project_free(report->project);
+    g_clear_pointer(&query->selection, selection_free);
+    project_free(query->project);
 }
 
-json_t *report_text(const char *text)
-{
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
-}
-
-json_t *report_reasons(const Decision *decision)
+json_t *query_reasons(const Decision *decision)
 {
     g_autoptr(Decision) summary = decision_summarise(decision);
     json_t *reasons = json_array();
     EACH (const Reason, reason, summary->reasons)
-        json_array_append_new(
-            reasons, json_pack("{ss so}", "rule", reason->rule, "detail", report_text(reason->detail)));
+        json_array_append_new(reasons,
+                              json_pack("{ss so}", "rule", reason->rule, "detail", json_text(reason->detail)));
     return reasons;
 }
 
-GHashTable *report_ids(GHashTable *decisions)
+GHashTable *query_ids(GHashTable *decisions)
 {
     GHashTable *ids = table_new(NULL);
     EACH_ENTRY (name, Decision, decision, decisions) {
@@ -74,26 +67,19 @@ GHashTable *report_ids(GHashTable *decisions)
     return ids;
 }
 
-json_t *report_decisions(GHashTable *decisions, bool runs_everything)
+json_t *query_decisions(GHashTable *decisions, bool runs_everything)
 {
     json_t *selected = json_array();
     json_t *skipped = json_array();
-    g_autoptr(GHashTable) ids = report_ids(decisions);
+    g_autoptr(GHashTable) ids = query_ids(decisions);
     g_autoptr(GPtrArray) sorted = table_sorted_keys(ids);
     EACH_POINTER (const char, id, sorted) {
         const Decision *decision = g_hash_table_lookup(ids, id);
         if (decision_runs(decision))
             json_array_append_new(
-                selected, json_pack("{so so}", "id", report_text(id), "reasons", report_reasons(decision)));
+                selected, json_pack("{so so}", "id", json_text(id), "reasons", query_reasons(decision)));
         else
-            json_array_append_new(skipped, report_text(id));
+            json_array_append_new(skipped, json_text(id));
     }
     return json_pack("{sb so so}", "everything", runs_everything, "selected", selected, "skipped", skipped);
-}
-
-void report_print(json_t *document)
-{
-    json_dumpf(document, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(document);
 }

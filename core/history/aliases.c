@@ -1,0 +1,103 @@
+#include "core/history/aliases.h"
+
+#include "core/base/moment.h"
+#include "core/base/text_file.h"
+#include "core/history/record.h"
+
+static void alias_clear(gpointer alias)
+{
+    g_free(((Alias *)alias)->from);
+    g_free(((Alias *)alias)->to);
+}
+
+static bool read_line(GArray *aliases, const char *line, const char *place, GError **error)
+{
+    g_autofree char *date = g_strndup(line, strcspn(line, " \t"));
+    g_auto(GStrv) ids = g_strsplit(line + strlen(date), " -> ", 3);
+    Alias alias = {0};
+    if (g_strv_length(ids) != 2 || !*g_strstrip(ids[0]) || !*g_strstrip(ids[1]) ||
+        !g_ascii_isdigit(date[strlen(date) - 1]))
+        return error_set(error, ERROR_USAGE, "%s: write a line such as: 2027-01-31 old id -> new id", place);
+    g_autofree char *what = g_strconcat(place, ": the date", NULL);
+    if (!moment_parse(what, date, &alias.until, error))
+        return false;
+    alias = (Alias){alias.until + NANOSECONDS_A_DAY, g_strdup(ids[0]), g_strdup(ids[1])};
+    g_array_append_val(aliases, alias);
+    return true;
+}
+
+GArray *aliases_read(const Project *project, GError **error)
+{
+    g_autoptr(GArray) aliases = g_array_new(false, false, sizeof(Alias));
+    g_array_set_clear_func(aliases, alias_clear);
+    g_autofree char *path = g_build_filename(project->root, ALIASES_FILE, NULL);
+    g_autofree char *text =
+        g_file_test(path, G_FILE_TEST_EXISTS) ? text_file_read_lines(path, error) : g_strdup("");
+    g_auto(GStrv) lines = text ? g_strsplit(text, "\n", -1) : NULL;
+    for (guint i = 0; lines && lines[i]; i++) {
+        g_autofree char *place = g_strdup_printf("%s:%u", path, i + 1);
+        if (*g_strstrip(lines[i]) && *lines[i] != '#' && !read_line(aliases, lines[i], place, error))
+            return NULL;
+    }
+    g_array_sort(aliases, compare_leading_numbers);
+    return text ? g_steal_pointer(&aliases) : NULL;
+}
+
+/* The cases of a renamed test go with it. */
+char *aliases_follow(const GArray *aliases, const char *id, uint64_t time)
+{
+    char *today = g_strdup(id);
+    for (guint i = 0; aliases && i < aliases->len; i++) {
+        const Alias *alias = &g_array_index(aliases, Alias, i);
+        const char *rest =
+            time < alias->until && g_str_has_prefix(today, alias->from) ? today + strlen(alias->from) : NULL;
+        if (rest && (!*rest || g_str_has_prefix(rest, CASE_SEPARATOR))) {
+            g_autofree char *before = today;
+            today = g_strconcat(alias->to, rest, NULL);
+        }
+    }
+    return today;
+}
+
+/* The share of the longer one that both have at their start or their end. */
+static double likeness(const char *left, const char *right)
+{
+    size_t sizes[] = {strlen(left), strlen(right)};
+    size_t shorter = MIN(sizes[0], sizes[1]);
+    size_t start = 0;
+    size_t end = 0;
+    while (start < shorter && left[start] == right[start])
+        start++;
+    while (start + end < shorter && left[sizes[0] - 1 - end] == right[sizes[1] - 1 - end])
+        end++;
+    return (double)(start + end) / (double)MAX(sizes[0], sizes[1]);
+}
+
+static uint64_t first_time(const Record *record)
+{
+    return g_array_index(record->samples, Sample, 0).origin->time;
+}
+
+GPtrArray *aliases_suggest(GHashTable *records, uint64_t since)
+{
+    g_autoptr(GPtrArray) ids = table_sorted_keys(records);
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    EACH_POINTER (char, id, ids)
+        if (!id_is_start(id) && first_time(g_hash_table_lookup(records, id)) >= since)
+            g_ptr_array_add(fresh, id);
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    EACH_POINTER (const char, id, ids) {
+        const Record *old = g_hash_table_lookup(records, id);
+        const char *best = NULL;
+        double most = 0.5;
+        for (guint i = 0; (old->catches > 0 || old->disagreements) && i < fresh->len; i++) {
+            uint64_t start = first_time(g_hash_table_lookup(records, fresh->pdata[i]));
+            if (start > record_last(old)->origin->time && likeness(id, fresh->pdata[i]) >= most)
+                most = likeness(id, best = fresh->pdata[i]);
+        }
+        g_autofree char *date = best ? moment_date(first_time(g_hash_table_lookup(records, best))) : NULL;
+        if (best)
+            g_ptr_array_add(lines, g_strdup_printf("%s %s -> %s", date, id, best));
+    }
+    return lines;
+}
