@@ -21,10 +21,10 @@ $(error reckon patches x86-64 code and builds for no other CPU, but $(CC) target
 endif
 
 objects    = $(patsubst %,$(BUILD)/objects/%.o,$(basename $(wildcard $(1))))
-GENERATED  = $(BUILD)/generated/schemas/dump.pb-c.h $(BUILD)/generated/schemas/migrations.h
+GENERATED  = $(BUILD)/generated/schemas/dump.pb-c.h $(BUILD)/generated/schemas/migrations.h $(BUILD)/generated/reports/page.h
 PRELOAD    = $(call objects,recorder/preload/*.c recorder/preload/*.S)
 CORE       = $(call objects,core/*/*.c core/*/*/*.c) $(BUILD)/objects/dump.pb-c.o
-STEPS      = $(call objects,analyzer/*.c selector/*.c lanes/*.c)
+STEPS      = $(call objects,analyzer/*.c selector/*.c lanes/*.c reports/*.c)
 PRODUCT    = lib/librec.so lib/reckon/planner bin/reckon bin/analyze bin/select
 TEST_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/tools/*.c))
 
@@ -64,8 +64,10 @@ $(BUILD)/objects/dump.pb-c.o: $(BUILD)/generated/schemas/dump.pb-c.h
 $(BUILD)/generated/schemas/dump.pb-c.h: schemas/dump.proto
 	@mkdir -p $(@D)
 	protoc-c --c_out=$(BUILD)/generated $<
-# Each migration becomes one C string.
+# Each of these files becomes one C string.
 $(BUILD)/generated/schemas/migrations.h: $(sort $(wildcard schemas/store/*.sql))
+$(BUILD)/generated/reports/page.h: $(addprefix reports/page/,page.html page.css charts.js page.js)
+$(BUILD)/generated/schemas/migrations.h $(BUILD)/generated/reports/page.h:
 	@mkdir -p $(@D)
 	sed -s -e 's/["\\]/\\&/g; s/.*/"&\\n"/; $$s/$$/,/' $^ >$@
 

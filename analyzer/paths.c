@@ -203,7 +203,9 @@ static void note_access(Paths *paths, Access access)
     const Event *event = access.event;
     g_autofree char *path = follow(paths, event->path, !(event->access & DUMP__ACCESS__NOFOLLOW), event->time);
     const char *process_file = path_inside("/proc/self", path);
-    if (paths->test->split && !is_harmless_device(path))
+    const Project *project = paths->analysis->world->project;
+    if (paths->test->split && !is_harmless_device(path) &&
+        !patterns_match(project->settings->ignored_paths, project_relative(project, path)))
         left_files_note(paths->test->split, paths->makers, path, access.event, access.process);
     bool replaces = event->access & DUMP__ACCESS__REPLACE &&
                     (S_ISREG(event->mode) || event->access & DUMP__ACCESS__NOFOLLOW);

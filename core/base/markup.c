@@ -19,9 +19,3 @@ char *markdown_code(const char *text)
     const char *space = longest || !*line ? " " : "";
     return g_strconcat(fence, space, line, space, fence, NULL);
 }
-
-char *html_text(const char *text)
-{
-    g_autofree char *line = markup_line(text);
-    return g_markup_escape_text(line, -1);
-}

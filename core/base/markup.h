@@ -10,6 +10,4 @@ char *markup_line(const char *text);
 /* A code span, inside which nothing is a link, a mention or a tag. Not for a table's cell. */
 char *markdown_code(const char *text);
 
-char *html_text(const char *text);
-
 #endif

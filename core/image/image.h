@@ -130,6 +130,12 @@ static inline bool atom_is_code(const Atom *atom)
     return atom->kind <= ATOM_FRAGMENT;
 }
 
+static inline bool atom_lists_calls_at_load(const Atom *atom)
+{
+    return atom->kind == ATOM_OBJECT && atom->symbol[0] == '.' &&
+           word_in(atom->symbol, ".init_array .fini_array");
+}
+
 static inline bool image_marked(const Image *image, uint64_t address, unsigned mark)
 {
     return address >= image->text_start && address < image->text_end &&

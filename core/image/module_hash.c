@@ -93,11 +93,28 @@ bool hash_is_module_wide(const Image *image, const Atom *atom)
            (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
 }
 
+/* AddressSanitizer gives a file a constructor as soon as it has any data, and no test depends on that. */
+static Digest hash_calls_at_load(Image *image, uint32_t index)
+{
+    const Atom *list = image_atom(image, index);
+    Digest digest = digest_text(list->name);
+    bool has_only_functions = list->size == 8UL * list->reference_count;
+    EACH_REFERENCE (reference, image, list) {
+        const Atom *function = reference->atom < image->code_count ? image_atom(image, reference->atom) : NULL;
+        has_only_functions &=
+            function && function->kind == ATOM_FUNCTION && function->start == reference->target;
+        digest = function && !function->only_instruments ? digest_mix_text(digest, function->name) : digest;
+    }
+    return has_only_functions ? digest : hash_atom(image, index, HASH_EXACT);
+}
+
 Digest hash_module(Image *image)
 {
     Digest digest = digest_mix(hash_dynamic_section(image), hash_segments(image->elf));
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
         if (hash_is_module_wide(image, image_atom(image, i)))
-            digest = digest_add(digest, hash_atom(image, i, HASH_EXACT));
+            digest = digest_add(digest, atom_lists_calls_at_load(image_atom(image, i))
+                                            ? hash_calls_at_load(image, i)
+                                            : hash_atom(image, i, HASH_EXACT));
     return digest;
 }

@@ -3,38 +3,7 @@
 #include "core/image/demangle.h"
 #include "core/image/x86/print.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
-
-static char *find_in_unit(Dwarf_Die *unit, uint64_t address, int *line)
-{
-    Dwarf_Die *scopes = NULL;
-    const char *file = NULL;
-    for (int i = 0, count = dwarf_getscopes(unit, address, &scopes); i < count && !file; i++)
-        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram && !dwarf_decl_line(&scopes[i], line))
-            file = dwarf_decl_file(&scopes[i]);
-    free(scopes);
-    Dwarf_Line *row = file ? NULL : dwarf_getsrc_die(unit, address);
-    if (row && !dwarf_lineno(row, line))
-        file = dwarf_linesrc(row, NULL, NULL);
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    return file ? g_canonicalize_filename(file, folder && *folder == '/' ? folder : "/") : NULL;
-}
-
-/* clang writes no .debug_aranges, which dwarf_addrdie() needs. */
-char *show_source(const Image *image, const Atom *function, int *line)
-{
-    Dwarf *dwarf = dwarf_begin_elf(image->elf->handle, DWARF_C_READ, NULL);
-    char *path = NULL;
-    Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf && !path && !dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL);)
-        if (dwarf_haspc(&die, function->start) > 0)
-            path = find_in_unit(&die, function->start, line);
-    dwarf_end(dwarf);
-    return path;
-}
 
 static char *name_of_target(const Image *image, const Reference *reference)
 {

@@ -18,11 +18,21 @@ typedef struct {
     GArray *atoms;
 } Watch;
 
+/* No source can name it. */
+static bool is_the_compilers(const Image *image, const Atom *atom)
+{
+    return atom->is_jump_table || atom_lists_calls_at_load(atom) ||
+           (atom->kind == ATOM_PIECE && atom->writable && atom->reference_count && atom->owner != NO_ATOM &&
+            image_atom(image, atom->owner)->only_instruments);
+}
+
 static bool is_table(const Image *image, const Atom *atom)
 {
+    if (is_the_compilers(image, atom))
+        return false;
     if (atom->kind == ATOM_OBJECT)
         return true;
-    return !atom->is_text && !atom->is_jump_table && !atom->is_location &&
+    return !atom->is_text && !atom->is_location &&
            (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
 }
 
@@ -39,7 +49,7 @@ bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
 static void add(Watch *watch, uint32_t index)
 {
     const Atom *atom = image_atom(watch->image, index);
-    if (atom->is_jump_table) /* no source can name one */
+    if (is_the_compilers(watch->image, atom))
         return;
     if (atom->kind != ATOM_PIECE || atom->size > 1 ||
         !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))

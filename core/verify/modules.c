@@ -50,6 +50,7 @@ void module_free(Module *module)
     g_hash_table_unref(module->imports);
     image_free(module->image);
     elf_file_free(module->elf);
+    g_free(module->sources);
     g_free(module->path);
     g_free(module);
 }
@@ -65,6 +66,12 @@ Image *module_image(World *world, Module *module)
     if (module->image)
         image_link(module->image, world->project->root);
     return module->image;
+}
+
+const SourcePlace *module_sources(Module *module)
+{
+    module->sources = module->sources ? module->sources : sources_find(module->image);
+    return module->sources;
 }
 
 bool modules_use_framework(World *world, const char *subject, const Framework *framework)

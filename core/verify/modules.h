@@ -4,16 +4,18 @@
 
 #include "core/framework/framework.h"
 #include "core/image/image.h"
+#include "core/image/sources.h"
 #include "core/verify/world.h"
 
 typedef struct {
     char *path; /* absolute */
     uint64_t identity;
     bool is_project;
-    ElfFile *elf;        /* NULL if the file is gone, or is no module */
-    GHashTable *exports; /* a name to its ElfSymbol */
-    GHashTable *imports; /* the same; a program's copy of a library's data counts as imported */
-    Image *image;        /* see module_image() */
+    ElfFile *elf;         /* NULL if the file is gone, or is no module */
+    GHashTable *exports;  /* a name to its ElfSymbol */
+    GHashTable *imports;  /* the same; a program's copy of a library's data counts as imported */
+    Image *image;         /* see module_image() */
+    SourcePlace *sources; /* see module_sources() */
     bool has_tried_image;
     GHashTable *piece_counts;
 } Module;
@@ -24,6 +26,9 @@ void module_free(Module *module);
 
 /* The linked image, or NULL if the module can only be compared as a whole. */
 Image *module_image(World *world, Module *module);
+
+/* By atom of code. The module must have an image. */
+const SourcePlace *module_sources(Module *module);
 
 /* The name of the FACT_WATCHED for a data atom: its own, or one made from its content. The caller frees it. */
 char *module_watch_name(Module *module, uint32_t index);

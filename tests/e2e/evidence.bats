@@ -37,6 +37,16 @@ state() {
     has "$(outcome reckon gate | grep mutation)" FAIL
 }
 
+@test "a flip in the bytes that a probe covers leaves the cases skippable, and is no miss" {
+    put lib/small.c 'int first(int *p) { return p[1] == 2; }' 'int second(int *p) { return p[0] == 1; }'
+    put reckon.ini '[cases]' 'functions = test_*'
+    program tests/unit.c 'int (*volatile all[])(void) = {test_first, test_second}; return all[0]() & all[1]();' \
+        'int first(int *), second(int *); int test_first(void) { return first((int[]){1, 2}); } int test_second(void) { return second((int[]){1, 2}); }'
+    make -s
+    reckon mutate --samples 90 --seed 3 --json -- make -s test >"$SCRATCH/mutants.json"
+    has "$(jq -r '.mutants[].mutant' "$SCRATCH/mutants.json" | grep ^bit)" ' of first in'
+}
+
 @test "an interrupted mutate, and one whose mutants hang, leave the project as it was" {
     program tests/subject.c 'return !usleep(300000);'
     make -s
@@ -144,10 +154,6 @@ END
     has "$(outcome reckon gate --prune-before 03/04/2027)" 'exit 2'
     has "$(outcome reckon gate --prune-before 25d)" 'pruned 1 row'
     same "$(failing_bars)" ''
-}
-
-commit() {
-    git add -A && git commit -qm "$1"
 }
 
 @test "replay reports each commit, steps over one that does not build, and leaves the checkout alone" {

@@ -5,6 +5,7 @@ setup() {
     TOP=$BATS_TEST_DIRNAME/../..
     SCRATCH=$(mktemp -d)
     PATH=$BUILD/bin:$BUILD/tests/tools:$PATH
+    unset CI GITHUB_EVENT_NAME GITHUB_STEP_SUMMARY GITHUB_SHA CI_PIPELINE_SOURCE CI_COMMIT_BRANCH
     export LC_ALL=C GIT_AUTHOR_NAME=test GIT_COMMITTER_NAME=test EMAIL=test@example.org
     mkdir -p "$SCRATCH"/project/{lib,tests}
     cd "$SCRATCH/project" || return
@@ -148,4 +149,21 @@ lacks() {
 
 needs() {
     command -v "$1" >/dev/null || skip "there is no $1"
+}
+
+commit() {
+    git add -A && git commit -qm "$1"
+}
+
+# results AGE WHERE BRANCH COMMIT [OPTION...] -- NAME=pass|fail[:SECONDS]...: ingests a made-up report.
+results() {
+    local options=(--at "$(date -ud "$1 ago" +%FT%TZ)" --where "$2" --branch "$3" --commit "$4") result seconds
+    shift 4
+    while [ "$1" != -- ]; do options+=("$1") && shift; done
+    shift
+    for result; do
+        [[ ${result##*=} == *:* ]] && seconds=${result##*:} || seconds=1
+        printf '<testcase name="%s" time="%s">%s</testcase>' "${result%=*}" "$seconds" "$([[ $result != *=fail* ]] || echo '<failure/>')"
+    done | sed "s|.*|<testsuite id=\"$RANDOM\">&</testsuite>|" >"$SCRATCH/results.xml"
+    reckon ingest "${options[@]}" "$SCRATCH/results.xml" 2>/dev/null
 }

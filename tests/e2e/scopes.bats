@@ -107,6 +107,13 @@ answer() {
     picks lib/answer.c 42 43 a b d e g h
 }
 
+@test "an ignored path links no cases" {
+    answer
+    put reckon.ini '[ignore]' 'paths = out/log'
+    cases 'int answer(void); static int note(void) { return !fclose(fopen("out/log", "a")); }' 'return note();' 'return note() && answer();' 'return note();'
+    picks lib/answer.c 42 43 b
+}
+
 @test "a thread that outlives its case belongs to the cases that it overlaps" {
     answer
     cases 'int answer(void); static int jobs[2], results[2];

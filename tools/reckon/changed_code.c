@@ -22,9 +22,11 @@ char *changed_code_place(World *world, const Fact *fact)
 {
     const Image *image = image_now(world, fact);
     const Atom *function = find_function(image, fact);
-    int line = 0;
-    g_autofree char *path = function ? show_source(image, function, &line) : NULL;
-    return path ? g_strdup_printf("%s:%d", project_relative(world->project, path), line) : NULL;
+    SourcePlace place = function
+                            ? module_sources(modules_get(world, fact->subject))[function - image_atom(image, 0)]
+                            : (SourcePlace){0};
+    return place.path ? g_strdup_printf("%s:%d", project_relative(world->project, place.path), place.line)
+                      : NULL;
 }
 
 static GPtrArray *instructions_of(const Image *image, const Fact *fact)

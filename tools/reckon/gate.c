@@ -1,5 +1,5 @@
 #include "core/base/moment.h"
-#include "tools/reckon/checks/bars.h"
+#include "reports/bars.h"
 #include "tools/reckon/query.h"
 
 #include <stdio.h>
@@ -26,8 +26,7 @@ static bool report(const Store *store, const GArray *bars, uint64_t since, bool 
     json_t *misses = json_array();
     EACH (const Bar, bar, bars) {
         passes &= bar->passes;
-        json_array_append_new(list, json_pack("{ss ss ss sb}", "bar", bar->name, "measured", bar->measured,
-                                              "threshold", bar->threshold, "passed", bar->passes));
+        json_array_append_new(list, bar_json(bar));
         if (!as_json)
             printf("%-4s  %-22s  %-42s  needs %s\n", bar->passes ? "ok" : "FAIL", bar->name, bar->measured,
                    bar->threshold);

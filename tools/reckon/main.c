@@ -8,7 +8,8 @@
 static const Verb *const verbs[] = {&verb_run,      &verb_record,  &verb_analyze, &verb_select, &verb_explain,
                                     &verb_affected, &verb_status,  &verb_doctor,  &verb_merge,  &verb_gc,
                                     &verb_mutate,   &verb_census,  &verb_audit,   &verb_gate,   &verb_replay,
-                                    &verb_ingest,   &verb_publish, &verb_plan,    &verb_dials};
+                                    &verb_ingest,   &verb_publish, &verb_plan,    &verb_dials,  &verb_coverage,
+                                    &verb_escapes,  &verb_report};
 
 static const Verb *verb_named(const char *name)
 {

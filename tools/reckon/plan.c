@@ -72,7 +72,13 @@ static int verify(const Selection *selection, const char *path, guint lanes)
         return EXIT_FAILURE;
     }
     g_auto(Origin) origin = origin_find(selection->world->project);
-    g_auto(Account) account = account_find(selection->store->history, origin.variant, origin.commit, 0);
+    /* This job may not have built, and a build may change files that git knows. */
+    const char *commit = origin.commit;
+    EACH_POINTER (const Batch, batch, selection->store->history->batches)
+        if (batch->lane.count && strcspn(batch->origin.commit, "+") == strcspn(origin.commit, "+") &&
+            !strncmp(batch->origin.commit, origin.commit, strcspn(origin.commit, "+")))
+            commit = batch->origin.commit;
+    g_auto(Account) account = account_find(selection->store->history, origin.variant, commit, 0);
     lanes = plan ? (guint)json_array_size(json_object_get(plan, "lanes")) : lanes ? lanes : account.lane_count;
     g_autoptr(GHashTable) listed = selection_listed_tests(selection);
     g_autoptr(GPtrArray) faults = account_verify(&account, plan, lanes, listed);

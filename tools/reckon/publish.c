@@ -32,12 +32,8 @@ static int run(int count, char **arguments)
     uint64_t now = moment_now();
     if (at && !moment_parse("--at", at, &now, &error))
         return verb_fail(error);
-    g_autoptr(Selection) selection = selection_make(project, &(SelectOptions){0});
-    if (!selection->store) {
-        verb_say("%s", (const char *)selection->doubts->pdata[0]);
-        return EXIT_FAILURE;
-    }
-    g_autoptr(Manifest) manifest = manifest_make(selection, now, &error);
+    g_autoptr(Selection) selection = verb_select_from_store(project, &error);
+    g_autoptr(Manifest) manifest = selection ? manifest_make(selection, now, &error) : NULL;
     g_autofree char *path = manifest ? manifest_write(manifest, output, &error) : NULL;
     if (!path)
         return verb_fail(error);

@@ -32,15 +32,13 @@ static char *in_checkout(const Replay *replay, const char *path)
 /* Nothing that the user's environment says may lead git, the build or the run back to the user's own files. */
 static void clear_environment(const Replay *replay)
 {
-    static const char *const names[] = {"GIT_DIR", "GIT_WORK_TREE",     "GIT_INDEX_FILE",  "REC_MODE",
-                                        "REC_DIR", "GITHUB_EVENT_NAME", "CI_COMMIT_BRANCH"};
+    static const char *const names[] = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",    "REC_MODE",
+                                        "REC_DIR", "REC_STORE",     "GITHUB_EVENT_NAME", "CI_COMMIT_BRANCH"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         g_unsetenv(names[i]);
     g_autofree char *root = in_checkout(replay, replay->project->root);
-    g_autofree char *store = g_build_filename(replay->folder, "store.db", NULL);
     g_autofree char *here = in_checkout(replay, replay->here);
     g_setenv("REC_ROOT", root, true);
-    g_setenv("REC_STORE", store, true);
     g_setenv("PWD", here, true);
 }
 
@@ -80,23 +78,44 @@ static bool run_hidden(const Replay *replay, char *const *arguments, bool *has_t
     return !end.status;
 }
 
-static json_t *run_tests(const Replay *replay)
+/* Returns what `run --json` wrote, or NULL. */
+static json_t *run_in_mode(const Replay *replay, const char *mode, const char *store, bool *has_timed_out)
 {
     g_autofree char *self = path_resolve("/proc/self/exe", "/");
     g_autofree char *result = g_build_filename(replay->folder, "run.json", NULL);
     g_autoptr(GPtrArray) command = g_ptr_array_new();
-    const char *const head[] = {self, "run", "--mode", "shadow", "--json", result, "--"};
+    const char *const head[] = {self, "run", "--mode", mode, "--store", store, "--json", result, "--"};
     for (size_t i = 0; i < G_N_ELEMENTS(head); i++)
         g_ptr_array_add(command, (gpointer)head[i]);
     for (char **argument = replay->arguments; *argument; argument++)
         g_ptr_array_add(command, *argument);
     g_ptr_array_add(command, NULL);
-    bool has_timed_out = false;
     unlink(result);
-    run_hidden(replay, (char *const *)command->pdata, &has_timed_out);
-    g_autoptr(json_t) run = json_load_file(result, 0, NULL);
+    run_hidden(replay, (char *const *)command->pdata, has_timed_out);
+    return json_load_file(result, 0, NULL);
+}
+
+/* A shadow run analyzes every test. What reckon would have cost is measured by a live run, on a copy of the
+ * store. */
+static json_t *run_tests(const Replay *replay)
+{
+    g_autofree char *store = g_build_filename(replay->folder, "store.db", NULL);
+    g_autofree char *copy = g_build_filename(replay->folder, "before.db", NULL);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    bool has_copy = g_file_get_contents(store, &bytes, &size, NULL) &&
+                    g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+    bool has_timed_out = false;
+    g_autoptr(json_t) run = run_in_mode(replay, "shadow", store, &has_timed_out);
     if (!json_number_value(json_object_get(json_object_get(run, "all"), "tests")))
         return json_pack("{ss}", "problem", has_timed_out ? "its tests did not end in time" : "no test ran");
+    bool skips_much =
+        json_number_at(run, "saved_seconds") > json_number_at(json_object_get(run, "all"), "seconds") / 2;
+    g_autoptr(json_t) live = has_copy && skips_much ? run_in_mode(replay, "live", copy, &has_timed_out) : NULL;
+    if (live) {
+        json_object_set(run, "selection_seconds", json_object_get(live, "selection_seconds"));
+        json_object_set(run, "analysis_seconds", json_object_get(live, "analysis_seconds"));
+    }
     json_object_del(run, "skipped");
     return g_steal_pointer(&run);
 }

@@ -1,5 +1,6 @@
 #include "core/history/ci.h"
 #include "core/history/origin.h"
+#include "reports/coverage.h"
 #include "tools/reckon/launch.h"
 #include "tools/reckon/live/lane.h"
 #include "tools/reckon/verb.h"
@@ -13,6 +14,15 @@ static void lane_options_clear(LaneOptions *options)
         g_free(texts[i]);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LaneOptions, lane_options_clear)
+
+/* Lanes leave this to the job that merges them. */
+static void save_baseline(Project *project, const char *commit)
+{
+    g_autoptr(Selection) selection = verb_select_from_store(project, NULL);
+    g_autoptr(Coverage) coverage = selection ? coverage_find(selection) : NULL;
+    if (coverage)
+        coverage_save(coverage, project, commit, NULL);
+}
 
 static int run(int count, char **arguments)
 {
@@ -56,7 +66,10 @@ static int run(int count, char **arguments)
     is_full = is_full || ci_is_on_default_branch();
     g_auto(Origin) origin = origin_find(project);
     Pass pass = {project, arguments + 1, mode == MODE_LIVE && !is_full, is_full, json, .origin = origin};
-    return launch_end_as(lane.lane ? lane_run(pass, &lane) : pass_run(&pass, &(bool){false}));
+    int status = lane.lane ? lane_run(pass, &lane) : pass_run(&pass, &(bool){false});
+    if (is_full && !status && !lane.lane && project->settings->coverage_sets->len)
+        save_baseline(project, origin.commit);
+    return launch_end_as(status);
 }
 
 const Verb verb_run = {

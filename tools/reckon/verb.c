@@ -101,3 +101,11 @@ bool budget_parse(const char *text, double *seconds, GError **error)
            error_set(error, ERROR_USAGE, "--budget is \"%s\"; write seconds above 0, or a time such as 5m",
                      text);
 }
+
+Selection *verb_select_from_store(Project *project, GError **error)
+{
+    g_autoptr(Selection) selection = selection_make(project, &(SelectOptions){0});
+    if (!selection->store)
+        error_set(error, ERROR_FAILED, "%s", (const char *)selection->doubts->pdata[0]);
+    return selection->store ? g_steal_pointer(&selection) : NULL;
+}

@@ -4,6 +4,7 @@
 
 #include "core/base/json.h"
 #include "core/base/project.h"
+#include "selector/selection.h"
 
 enum { EXIT_BAD_USAGE = 2, EXIT_RUN_EVERYTHING = 3 };
 
@@ -14,7 +15,7 @@ typedef struct {
 
 extern const Verb verb_run, verb_mutate, verb_census, verb_audit, verb_gate, verb_replay, verb_affected,
     verb_merge, verb_gc, verb_record, verb_analyze, verb_select, verb_explain, verb_status, verb_doctor,
-    verb_ingest, verb_publish, verb_dials, verb_plan;
+    verb_ingest, verb_publish, verb_dials, verb_plan, verb_coverage, verb_escapes, verb_report;
 
 /*
  * Takes the verb's options, and --root, --store and --config, out of the arguments, and opens the project.
@@ -43,5 +44,8 @@ void verb_print_json(json_t *document);
 
 /* Seconds above 0, from a number or a time such as 5m. Anything else gets a usage error. */
 bool budget_parse(const char *text, double *seconds, GError **error);
+
+/* For the verbs that have nothing to say without a store: NULL, with an error, if there is none. */
+Selection *verb_select_from_store(Project *project, GError **error);
 
 #endif

@@ -359,29 +359,37 @@ static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GH
     }
 }
 
+static void sight_command(const Decider *decider, const Asker *parent, const char *const *command,
+                          const char *directory, Sighting *sighting)
+{
+    g_autofree char *key = runner_launch_key(directory, command);
+    if (parent->listed)
+        EACH_POINTER (const ListedTest, test, lists_at(parent->listed->by_launch, key))
+            sighting_add_listed(sighting, test->name, test);
+    RunnerCall call = {.arguments = (const char *const *)parent->arguments};
+    ListedTest *child =
+        parent->namer && !sighting->test ? parent->namer->name_child(&call, command, directory) : NULL;
+    if (!child)
+        return;
+    g_autofree char *name = runner_tidy_id(decider->project, child->runner_name);
+    sighting_add_listed(sighting, name, child);
+    listed_test_free(child);
+}
+
 /* Answers for a test that is not this lane's. False if it is, or if it has to run in every lane. */
 static bool answer_absent(Decider *decider, Asker *asker, const Asker *parent, GHashTable *by_name,
                           const Process *process, GByteArray *answer)
 {
     const Listed *listed = parent->listed;
-    g_autofree char *key =
-        runner_launch_key(process->start->directory, (const char *const *)process->arguments);
     Sighting sighting = {decider->store, decider->options.share, .absence = RESULT_ELSEWHERE};
     if (by_name)
         EACH_ENTRY (name, const GPtrArray, traces, by_name)
             sighting_add_traced(&sighting, traces->pdata[0]);
-    if (listed)
-        EACH_POINTER (const ListedTest, test, lists_at(listed->by_launch, key))
-            sighting_add_listed(&sighting, test->name, test);
-    ListedTest *child =
-        parent->namer && !sighting.test
-            ? parent->namer->name_child(&(RunnerCall){.arguments = (const char *const *)parent->arguments},
-                                        (const char *const *)process->arguments, process->start->directory)
-            : NULL;
-    g_autofree char *name = child ? runner_tidy_id(decider->project, child->runner_name) : NULL;
-    if (child)
-        sighting_add_listed(&sighting, name, child);
-    g_clear_pointer(&child, listed_test_free);
+    /* The kernel puts a script's interpreter, and perhaps an option, before the command. */
+    for (guint i = 0; i < 3 && process->arguments[i]; i++)
+        if (!i || g_str_equal(path_base_name(process->arguments[i]), process_name(process)))
+            sight_command(decider, parent, (const char *const *)process->arguments + i,
+                          process->start->directory, &sighting);
     if (!sighting.test || !sighting.absence || !sighting.signal ||
         (sighting.signal == SIGNAL_MESSAGE && !(listed && listed->shows_skips)))
         return false;

@@ -1,4 +1,4 @@
-#include "tools/reckon/checks/bars.h"
+#include "reports/bars.h"
 
 #include "core/base/moment.h"
 #include "core/base/statistics.h"
@@ -141,4 +141,10 @@ GArray *bars_measure(const Store *store, const Dials *thresholds, uint64_t since
     measure_traces(&gate);
     measure_gains(&gate);
     return gate.bars;
+}
+
+json_t *bar_json(const Bar *bar)
+{
+    return json_pack("{ss ss ss sb}", "bar", bar->name, "measured", bar->measured, "threshold", bar->threshold,
+                     "passed", bar->passes);
 }

@@ -1,7 +1,8 @@
 /* The bars that the stored evidence has to clear before a team turns skipping on. */
-#ifndef TOOLS_RECKON_CHECKS_BARS_H
-#define TOOLS_RECKON_CHECKS_BARS_H
+#ifndef REPORTS_BARS_H
+#define REPORTS_BARS_H
 
+#include "core/base/json.h"
 #include "core/store/store.h"
 
 typedef struct {
@@ -12,5 +13,7 @@ typedef struct {
 
 /* An array that owns its Bars' texts. Only what is not older than `since` counts. */
 GArray *bars_measure(const Store *store, const Dials *thresholds, uint64_t since);
+
+json_t *bar_json(const Bar *bar);
 
 #endif
