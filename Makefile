@@ -51,6 +51,8 @@ $(BUILD)/bin/analyze $(BUILD)/bin/select: $(BUILD)/bin/reckon
 $(BUILD)/objects/recorder/preload/%.o: recorder/preload/%.c Makefile | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(PRELOAD_FLAGS) -MD -MP -c $< -o $@
+# The frameworks' tables leave out what is zero.
+$(BUILD)/objects/core/framework/%.o: COMPILE += -Wno-missing-field-initializers
 $(BUILD)/objects/%.o: %.S Makefile
 	@mkdir -p $(@D)
 	$(CC) -c $< -o $@

@@ -20,6 +20,7 @@ typedef struct {
     uint64_t layout;
     const Fact **facts[ATOM_FACT_KINDS]; /* by atom, once asked for */
     GHashTable *atoms_by_symbol;         /* its imports and exported data: an index, plus one */
+    int8_t *per_case;                    /* by atom: 1 or -1 once it is known */
     uint32_t environment_user;           /* main(), if it uses its third argument */
 } Probed;
 
@@ -53,6 +54,7 @@ static void probed_free(gpointer pointer)
     for (int i = 0; i < ATOM_FACT_KINDS; i++)
         g_free(probed->facts[i]);
     g_hash_table_unref(probed->atoms_by_symbol);
+    g_free(probed->per_case);
     reach_free(probed->reach);
     g_free(probed);
 }
@@ -284,6 +286,16 @@ static void add_atom_fact(Code *code, FoundTest *test, Probed *probed, uint32_t 
     g_ptr_array_add(test->sink, (gpointer)(*by_atom)[index]);
 }
 
+/* Each case may watch thousands of atoms, and matching a symbol is slow. */
+static bool is_per_case(Probed *probed, uint32_t index)
+{
+    const Image *image = probed->module->image;
+    probed->per_case = probed->per_case ? probed->per_case : g_new0(int8_t, image->atoms->len);
+    if (!probed->per_case[index])
+        probed->per_case[index] = registrars_is_per_case(image_atom(image, index)) ? 1 : -1;
+    return probed->per_case[index] > 0;
+}
+
 /* True if what was reached walks the environment. */
 static bool add_reached(Code *code, FoundTest *test, Probed *probed, bool has_reported)
 {
@@ -295,7 +307,7 @@ static bool add_reached(Code *code, FoundTest *test, Probed *probed, bool has_re
             add_atom_fact(code, test, probed, *index,
                           has_reported ? FACT_FUNCTION : FACT_FUNCTION_WITHOUT_LINES);
         else if (role == REACH_UNPROBED ||
-                 (role == REACH_WATCHED && !(test->split && registrars_is_per_case(atom))))
+                 (role == REACH_WATCHED && !(test->split && is_per_case(probed, *index))))
             add_atom_fact(code, test, probed, *index, role == REACH_WATCHED ? FACT_WATCHED : FACT_UNPROBED);
         if (atom->asks_cpu)
             analysis_add(code->analysis, test, FACT_CPU, "", "");

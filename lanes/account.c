@@ -74,12 +74,11 @@ const char *fate_words(const Fate *fate)
     return "did not run: no runner started it";
 }
 
-static bool is_left_out_by(const json_t *plan, const char *id)
+static void add_ids(GHashTable *set, const json_t *object, const char *key)
 {
-    g_auto(GStrv) withheld = json_strings(json_object_get(plan, "withheld"));
-    g_auto(GStrv) deferred = json_strings(json_object_get(plan, "deferred"));
-    return g_strv_contains((const char *const *)withheld, id) ||
-           g_strv_contains((const char *const *)deferred, id);
+    g_auto(GStrv) ids = json_strings(json_object_get(object, key));
+    for (char **id = ids; *id; id++)
+        set_add(set, *id);
 }
 
 GPtrArray *account_verify(const Account *account, const json_t *plan, guint lanes, GHashTable *listed)
@@ -93,16 +92,15 @@ GPtrArray *account_verify(const Account *account, const json_t *plan, guint lane
         set_add(expected, id);
     EACH_ENTRY (id, void, unused, listed)
         set_add(expected, id);
-    for (size_t i = 0; i < json_array_size(json_object_get(plan, "lanes")); i++) {
-        g_auto(GStrv) planned =
-            json_strings(json_object_get(json_array_get(json_object_get(plan, "lanes"), i), "tests"));
-        for (char **id = planned; *id; id++)
-            set_add(expected, *id);
-    }
+    for (size_t i = 0; i < json_array_size(json_object_get(plan, "lanes")); i++)
+        add_ids(expected, json_array_get(json_object_get(plan, "lanes"), i), "tests");
+    g_autoptr(GHashTable) left_out = table_new(NULL);
+    add_ids(left_out, plan, "withheld");
+    add_ids(left_out, plan, "deferred");
     g_autoptr(GPtrArray) ids = table_sorted_keys(expected);
     EACH_POINTER (const char, id, ids) {
         const Fate *fate = account_fate(account, id);
-        if (!is_settled(fate) && !is_left_out_by(plan, id))
+        if (!is_settled(fate) && !g_hash_table_contains(left_out, id))
             g_ptr_array_add(faults, g_strdup_printf("%s %s", id, fate_words(fate)));
         else if (g_hash_table_size(listed) && !strstr(id, CASE_SEPARATOR) && !g_hash_table_contains(listed, id))
             g_ptr_array_add(faults, g_strdup_printf("%s has a result, and no runner lists it", id));

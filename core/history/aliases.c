@@ -52,8 +52,9 @@ char *aliases_follow(const GArray *aliases, const char *id, uint64_t time)
         const char *rest =
             time < alias->until && g_str_has_prefix(today, alias->from) ? today + strlen(alias->from) : NULL;
         if (rest && (!*rest || g_str_has_prefix(rest, CASE_SEPARATOR))) {
-            g_autofree char *before = today;
-            today = g_strconcat(alias->to, rest, NULL);
+            char *renamed = g_strconcat(alias->to, rest, NULL);
+            g_free(today);
+            today = renamed;
         }
     }
     return today;

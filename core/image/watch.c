@@ -193,6 +193,10 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
     }
     if (target->is_jump_table || target->is_location)
         return WATCH_NEAR;
+    /* Unoptimized code adds the distance to a vtable's address point itself. */
+    if (target->kind == ATOM_OBJECT && reference->target == target->start &&
+        g_str_has_prefix(target->symbol, "_ZTV"))
+        return WATCH_NEAR;
     if (add_counted_string(watch, from, reference))
         return WATCH_NEAR;
     if (target->kind == ATOM_PIECE) {

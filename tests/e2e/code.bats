@@ -279,7 +279,7 @@ check_build() {
 @test "an import that comes or goes selects nothing, also in a program that exports all its symbols" {
     put lib/other.c '#include <locale.h>' '#include <stdio.h>' 'void *other(void) { fputs("", stdout); return localeconv(); }'
     bystander
-    export FLAGS='-O2 -g -rdynamic'
+    put local.mk 'FLAGS += -rdynamic'
     record
     edit lib/other.c 'localeconv()' 'NULL'
     make -s
@@ -289,7 +289,7 @@ check_build() {
 @test "a constructor that AddressSanitizer adds to another file selects nothing" {
     put lib/other.c 'int other(int i) { return i; }'
     bystander
-    export FLAGS='-O1 -g -fsanitize=address'
+    put local.mk 'FLAGS += -fsanitize=address'
     record
     put lib/other.c 'static int table[9] = {1, 2};' 'int other(int i) { return table[i]++; }'
     make -s

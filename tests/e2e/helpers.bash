@@ -15,7 +15,7 @@ setup() {
 }
 
 teardown() {
-    [ -n "${KEEP_SCRATCH:-}" ] && echo "kept $SCRATCH" || rm -rf "$SCRATCH"
+    if [ -n "${KEEP_SCRATCH:-}" ]; then echo "kept $SCRATCH"; else rm -rf "$SCRATCH"; fi
 }
 
 # put PATH [LINE...]: writes the lines, or standard input, to a file.

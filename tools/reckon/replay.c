@@ -107,7 +107,7 @@ static json_t *run_tests(const Replay *replay)
                     g_file_set_contents_full(copy, bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
     bool has_timed_out = false;
     g_autoptr(json_t) run = run_in_mode(replay, "shadow", store, &has_timed_out);
-    if (!json_number_value(json_object_get(json_object_get(run, "all"), "tests")))
+    if (json_number_at(json_object_get(run, "all"), "tests") < 1)
         return json_pack("{ss}", "problem", has_timed_out ? "its tests did not end in time" : "no test ran");
     bool skips_much =
         json_number_at(run, "saved_seconds") > json_number_at(json_object_get(run, "all"), "seconds") / 2;
