@@ -92,11 +92,11 @@ Digest lineage_key(const World *world, const Lineage *parent, const Process *pro
 Digest lineage_key_in_tree(const World *world, const Process *process)
 {
     g_autoptr(GPtrArray) ancestors = g_ptr_array_new();
-    for (const Process *above = process; above; above = above->parent) {
+    for (const Process *above = process;; above = above->parent) {
         if (!above->start || (!above->parent && above->id != above->run_id))
             return DIGEST_UNKNOWN;
         g_ptr_array_add(ancestors, (gpointer)above);
-        if (above->is_runner)
+        if (above->is_runner || !above->parent)
             break;
     }
     Lineage lineage = {0};
