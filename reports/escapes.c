@@ -117,7 +117,7 @@ char *escapes_write(const Escapes *escapes, GError **error)
     static const char *const headings[] = {
         "These passed at the parent, and fail here:", "These are new, and flaky:",
         "These are withheld as flaky, and failed every repeat:", "Coverage fell:",
-        "These seem renamed. Each keeps its history if its line is added to `" ALIASES_FILE "`:"};
+        ("These seem renamed. Each keeps its history if its line is added to `" ALIASES_FILE "`:")};
     g_autoptr(GHashTable) records =
         records_of_project(escapes->project, escapes->history, origin_variant(), NULL, error);
     if (!records)

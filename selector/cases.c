@@ -27,6 +27,7 @@ static bool is_distrusted(const Cases *cases, uint32_t scope)
 static void tell_heirs(Cases *cases, uint32_t origin)
 {
     const GArray *scopes = cases->trace->scopes;
+    g_assert(cases->states[origin].reasons);
     Reason first = g_array_index(cases->states[origin].reasons, Reason, 0);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
     g_array_append_val(pending, origin);

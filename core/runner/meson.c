@@ -97,7 +97,8 @@ static bool list(Project *project, const Suite *suite, GPtrArray *tests, GError 
                             json_text_at(json_object_get(info, "directories"), "source"), error))
         return false;
     /* The list does not say whether a test should fail. */
-    const char *const command[] = {"python3", "-ISc", read_switches, "meson-private/" SUITE_FILE, NULL};
+    const char *file = "meson-private/" SUITE_FILE;
+    const char *const command[] = {"python3", "-ISc", read_switches, file, NULL};
     g_autoptr(GBytes) output = command_output(suite->folder, command, NULL);
     g_auto(GStrv) switches =
         g_strsplit(output && g_bytes_get_size(output) ? g_bytes_get_data(output, NULL) : "\n", "\n", -1);

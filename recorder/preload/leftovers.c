@@ -76,6 +76,7 @@ static bool compare(Notes *notes, const Module *module,
     return differs;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): it has note_change()'s type */
 static void note_pointers(Notes *notes, const Module *module, uint8_t *shadow, uint32_t start, uint32_t end)
 {
     (void)shadow;

@@ -30,9 +30,9 @@ static long *argument(Registers *registers, unsigned base)
 static uintptr_t evaluate(Entry entry, const Operand *operand, uintptr_t *page)
 {
     uintptr_t value = 0;
-    if (operand->base == FROM_MODULE)
+    if (operand->base == FROM_MODULE && entry.patches)
         value = entry.patches->bias;
-    else if (operand->base == FROM_PLAN)
+    else if (operand->base == FROM_PLAN && entry.patches)
         value = (uintptr_t)plan_at(entry.patches->plan, entry.patches->plan.header->recipes);
     else if (operand->base && operand->base <= FROM_RESULT)
         value = (uintptr_t)*argument(entry.registers, operand->base);
@@ -50,9 +50,10 @@ static bool holds(Entry entry, const Condition *condition)
     uintptr_t page = 0;
     uintptr_t value = evaluate(entry, &condition->operand, &page);
     uint32_t number = condition->size ? 0 : (uint32_t)value;
-    if (condition->size && (value % condition->size || !system_can_read_more(value, &page)))
+    if (condition->size && (!value || value % condition->size || !system_can_read_more(value, &page)))
         return false;
-    memcpy(&number, (const void *)value, condition->size);
+    if (condition->size)
+        memcpy(&number, (const void *)value, condition->size);
     return condition->values >> (number < 31 ? number : 31) & 1;
 }
 

@@ -43,7 +43,7 @@ static int run(int count, char **arguments)
     g_autoptr(GError) error = NULL;
     g_autoptr(Store) store = store_open_other(project->store, &error);
     g_autoptr(Store) other = store && change_path ? store_open_other(change_path, &error) : NULL;
-    if (error)
+    if (!store || error)
         return verb_fail(error);
     g_autofree char *commit = resolve(project, commit_name ? commit_name : "HEAD", "");
     g_autofree char *parent = parent_name ? resolve(project, parent_name, "") : resolve(project, commit, "^");

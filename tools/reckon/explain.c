@@ -63,6 +63,7 @@ static GArray *find_scopes(const Decision *decision)
 
 static GPtrArray *facts_of_scope(const Store *store, const Decision *decision, uint32_t index)
 {
+    g_assert(decision->trace);
     return fact_list_unpack(store->facts, scope_at(decision->trace->scopes, index)->packed_facts);
 }
 
@@ -166,7 +167,7 @@ static bool find_decision(GHashTable *decisions, const char *id, Decision *found
         guint index = GPOINTER_TO_UINT(g_hash_table_lookup(cases, case_name));
         if (own)
             *found = *own;
-        else if (index && test->reasons->len)
+        else if (index && test && test->trace && test->reasons->len)
             *found = (Decision){test->reasons, test->trace, scope_at(test->trace->scopes, index - 1),
                                 NULL,          0,           false};
     }

@@ -431,7 +431,7 @@ static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Pr
                    asker->runner     ? ANSWER_ASK_AT_OPEN
                    : is_unknown_test ? ANSWER_RUN_QUIETLY
                                      : ANSWER_RUN,
-                   asker->runner ? runner->suite_file : NULL);
+                   asker->runner ? asker->runner->suite_file : NULL);
 }
 
 static Listed *listed_new(GPtrArray *tests)
