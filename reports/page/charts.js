@@ -38,7 +38,7 @@ function barChart(rows) {
 
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
-  return [1, 2, 4, 6, 8, 10].find(step => step * unit >= value) * unit;
+  return [1, 1.4, 2, 3, 4, 5, 6, 8, 10].find(step => step * unit >= value) * unit;
 }
 
 // Each column has a label, a title, and one value for each series; a series is a name and a colour.

@@ -10,13 +10,6 @@
 
 #include <string.h>
 
-/* Today's tests of a runner that is at work. */
-typedef struct {
-    GPtrArray *tests;
-    GHashTable *by_name, *by_launch;
-    bool shows_skips;
-} Listed;
-
 /* Of a test, until its program with the cases has asked. */
 typedef struct {
     const Fact *program;
@@ -54,13 +47,8 @@ struct Decider {
 static void asker_free(gpointer pointer)
 {
     Asker *asker = pointer;
-    if (asker->listed) {
-        g_hash_table_unref(asker->listed->by_name);
-        g_hash_table_unref(asker->listed->by_launch);
-        g_ptr_array_unref(asker->listed->tests);
-    }
     g_clear_pointer(&asker->own_cases.skips, case_skips_free);
-    g_free(asker->listed);
+    g_clear_pointer(&asker->listed, listed_free);
     g_strfreev(asker->arguments);
     g_free(asker);
 }
@@ -301,26 +289,6 @@ static void choose_cases(Decider *decider, Asker *asker, Decision *decision)
     }
 }
 
-/* Whether each test that the runner starts in the same way as this one is among `by_name`. */
-static bool knows_twins(const Listed *listed, const ListedTest *test, GHashTable *by_name)
-{
-    g_autofree char *key = runner_launch_key(test->directory, (const char *const *)test->command);
-    EACH_POINTER (const ListedTest, twin, lists_at(listed->by_launch, key))
-        if (!g_hash_table_contains(by_name, twin->name))
-            return false;
-    return true;
-}
-
-static GHashTable *group_traces(const GPtrArray *traces, const Listed *listed)
-{
-    GHashTable *by_name = lists_new();
-    EACH_POINTER (Trace, trace, traces)
-        if (listed ? *trace->run->runner && g_hash_table_contains(listed->by_name, trace->name)
-                   : !*trace->run->runner)
-            g_ptr_array_add(lists_at(by_name, trace->name), trace);
-    return by_name;
-}
-
 static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GHashTable *by_name,
                         const Process *process, GByteArray *answer)
 {
@@ -332,7 +300,7 @@ static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GH
     EACH_ENTRY (name, const GPtrArray, traces, by_name) {
         const ListedTest *test = listed ? g_hash_table_lookup(listed->by_name, name) : NULL;
         decision = choose(decider, asker, traces, test, &signal);
-        if (test && !knows_twins(listed, test, by_name))
+        if (test && !listed_knows_twins(listed, test, by_name))
             decision_add(decision, "R1", "a test with the same command has no trace");
         is_skipped &= skipping == SKIP_CHOSEN
                           ? decision_runs_all(decision) && asker->is_in_test
@@ -359,37 +327,26 @@ static void answer_test(Decider *decider, Asker *asker, const Listed *listed, GH
     }
 }
 
-static void sight_command(const Decider *decider, const Asker *parent, const char *const *command,
-                          const char *directory, Sighting *sighting)
-{
-    g_autofree char *key = runner_launch_key(directory, command);
-    if (parent->listed)
-        EACH_POINTER (const ListedTest, test, lists_at(parent->listed->by_launch, key))
-            sighting_add_listed(sighting, test->name, test);
-    RunnerCall call = {.arguments = (const char *const *)parent->arguments};
-    ListedTest *child =
-        parent->namer && !sighting->test ? parent->namer->name_child(&call, command, directory) : NULL;
-    if (!child)
-        return;
-    g_autofree char *name = runner_tidy_id(decider->project, child->runner_name);
-    sighting_add_listed(sighting, name, child);
-    listed_test_free(child);
-}
-
 /* Answers for a test that is not this lane's. False if it is, or if it has to run in every lane. */
 static bool answer_absent(Decider *decider, Asker *asker, const Asker *parent, GHashTable *by_name,
                           const Process *process, GByteArray *answer)
 {
     const Listed *listed = parent->listed;
-    Sighting sighting = {decider->store, decider->options.share, .absence = RESULT_ELSEWHERE};
+    Sighting sighting = {decider->project,
+                         decider->store,
+                         decider->options.share,
+                         listed,
+                         parent->namer,
+                         (const char *const *)parent->arguments,
+                         .absence = RESULT_ELSEWHERE};
     if (by_name)
         EACH_ENTRY (name, const GPtrArray, traces, by_name)
             sighting_add_traced(&sighting, traces->pdata[0]);
     /* The kernel puts a script's interpreter, and perhaps an option, before the command. */
     for (guint i = 0; i < 3 && process->arguments[i]; i++)
         if (!i || g_str_equal(path_base_name(process->arguments[i]), process_name(process)))
-            sight_command(decider, parent, (const char *const *)process->arguments + i,
-                          process->start->directory, &sighting);
+            sighting_add_command(&sighting, (const char *const *)process->arguments + i,
+                                 process->start->directory);
     if (!sighting.test || !sighting.absence || !sighting.signal ||
         (sighting.signal == SIGNAL_MESSAGE && !(listed && listed->shows_skips)))
         return false;
@@ -412,7 +369,7 @@ static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Pr
     const Lineage *above = parent ? &parent->lineage : &(Lineage){0};
     g_autofree char *key = start_key(lineage_key(decider->world, above, process));
     const GPtrArray *traces = g_hash_table_lookup(decider->starts, key);
-    g_autoptr(GHashTable) by_name = traces ? group_traces(traces, parent ? parent->listed : NULL) : NULL;
+    g_autoptr(GHashTable) by_name = traces ? listed_group_traces(traces, parent ? parent->listed : NULL) : NULL;
     if (decider->options.share && parent && answer_absent(decider, asker, parent, by_name, process, answer))
         return;
     if (by_name && g_hash_table_size(by_name)) {
@@ -432,18 +389,6 @@ static void answer_start(Decider *decider, Asker *asker, Asker *parent, const Pr
                    : is_unknown_test ? ANSWER_RUN_QUIETLY
                                      : ANSWER_RUN,
                    asker->runner ? asker->runner->suite_file : NULL);
-}
-
-static Listed *listed_new(GPtrArray *tests)
-{
-    Listed *listed = g_new(Listed, 1);
-    *listed = (Listed){tests, g_hash_table_new(g_str_hash, g_str_equal), lists_new(), false};
-    EACH_POINTER (ListedTest, test, tests) {
-        g_autofree char *key = runner_launch_key(test->directory, (const char *const *)test->command);
-        g_ptr_array_add(lists_at(listed->by_launch, key), test);
-        g_hash_table_insert(listed->by_name, test->name, test);
-    }
-    return listed;
 }
 
 static void answer_open(Decider *decider, Asker *asker, const char *path, GByteArray *answer)

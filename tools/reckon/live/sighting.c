@@ -29,7 +29,18 @@ void sighting_add_traced(Sighting *sighting, const Trace *trace)
     add(sighting, trace->name, signal_of(facts), false);
 }
 
-void sighting_add_listed(Sighting *sighting, const char *name, const ListedTest *test)
+void sighting_add_command(Sighting *sighting, const char *const *command, const char *directory)
 {
-    add(sighting, name, test->signal, listed_test_is_needed_by_others(test));
+    g_autofree char *key = runner_launch_key(directory, command);
+    if (sighting->listed)
+        EACH_POINTER (const ListedTest, test, lists_at(sighting->listed->by_launch, key))
+            add(sighting, test->name, test->signal, listed_test_is_needed_by_others(test));
+    RunnerCall call = {.arguments = sighting->namer_arguments};
+    ListedTest *child =
+        sighting->namer && !sighting->test ? sighting->namer->name_child(&call, command, directory) : NULL;
+    if (!child)
+        return;
+    g_autofree char *name = runner_tidy_id(sighting->project, child->runner_name);
+    add(sighting, name, child->signal, false);
+    listed_test_free(child);
 }
