@@ -120,3 +120,12 @@ bool share_repeats(const Share *share, const char *id)
 {
     return g_hash_table_contains(share->repeated, id) || g_hash_table_contains(share->non_gating, id);
 }
+
+bool share_has_twin(const Share *share, const char *name)
+{
+    g_autofree char *ending = g_strconcat("/", name, NULL);
+    EACH_ENTRY (id, void, unused, share->places)
+        if (g_str_has_suffix(id, ending))
+            return true;
+    return false;
+}

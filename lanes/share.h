@@ -37,4 +37,7 @@ bool share_repeats(const Share *share, const char *id);
 
 bool share_repeats_cases(const Share *share, const char *test);
 
+/* Whether the plan has the name behind a folder, as a twin's id is. */
+bool share_has_twin(const Share *share, const char *name);
+
 #endif

@@ -48,9 +48,7 @@ static Digest key_of(const TestReport *report, const Given *given, const Origin 
 {
     Digest key =
         digest_mix_text(digest_mix_text(report->digest, origin->variant), given->commit ? origin->commit : "");
-    key = digest_mix(
-        key, (Digest){given->at && g_ascii_isdigit(*given->at) && strlen(given->at) > 5 ? origin->time : 0,
-                      given->branch ? origin->source : 0});
+    key = digest_mix(key, (Digest){given->at ? origin->time : 0, given->branch ? origin->source : 0});
     key = digest_mix(key, (Digest){given->where ? origin->where + 1 : 0, origin_hash(given->seed)});
     return digest_mix_number(key, origin_hash(given->test));
 }

@@ -41,6 +41,7 @@ void sighting_add_command(Sighting *sighting, const char *const *command, const 
     if (!child)
         return;
     g_autofree char *name = runner_tidy_id(sighting->project, child->runner_name);
-    add(sighting, name, child->signal, false);
+    /* Without its trace, there is no telling which twin it is. */
+    add(sighting, name, child->signal, share_has_twin(sighting->share, name));
     listed_test_free(child);
 }
