@@ -1,6 +1,7 @@
 PREFIX ?= /usr/local
 BUILD  ?= build
 CFLAGS ?= -O2 -g
+ZSH_FOLDER ?= site-functions
 
 LIBRARIES = glib-2.0 libelf libdw capstone libprotobuf-c sqlite3 jansson inih libunwind-ptrace expat zlib
 WARNINGS  = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
@@ -73,13 +74,33 @@ $(BUILD)/generated/schemas/migrations.h $(BUILD)/generated/reports/page.h:
 	@mkdir -p $(@D)
 	sed -s -e 's/["\\]/\\&/g; s/.*/"&\\n"/; $$s/$$/,/' $^ >$@
 
+TARGET = $(DESTDIR)$(PREFIX)
+# So that the loader finds librec.so by that name alone.
+UPDATE_LOADER = if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ] && [ "$(PREFIX)" = /usr/local ]; then ldconfig; fi
+
 install: all
-	install -D $(BUILD)/bin/reckon $(DESTDIR)$(PREFIX)/bin/reckon
-	install -D $(BUILD)/lib/reckon/planner $(DESTDIR)$(PREFIX)/lib/reckon/planner
-	install -D -m 644 recorder/preload/rec.h $(DESTDIR)$(PREFIX)/include/rec.h
-	install -m 644 $(BUILD)/lib/librec.so $(DESTDIR)$(PREFIX)/lib/librec.so
-	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/analyze
-	ln -sf reckon $(DESTDIR)$(PREFIX)/bin/select
+	install -D $(BUILD)/bin/reckon "$(TARGET)/bin/reckon"
+	install -D $(BUILD)/lib/reckon/planner "$(TARGET)/lib/reckon/planner"
+	install -m 644 $(BUILD)/lib/librec.so "$(TARGET)/lib/librec.so"
+	ln -sf reckon "$(TARGET)/bin/analyze"
+	ln -sf reckon "$(TARGET)/bin/select"
+	install -D -m 644 recorder/preload/rec.h "$(TARGET)/include/rec.h"
+	install -D -m 644 packaging/reckon.bash "$(TARGET)/share/bash-completion/completions/reckon"
+	install -D -m 644 packaging/_reckon "$(TARGET)/share/zsh/$(ZSH_FOLDER)/_reckon"
+	packaging/man-pages $(BUILD)/bin/reckon "$(TARGET)/share/man/man1"
+	install -d "$(TARGET)/share/doc/reckon"
+	cp -R README.md CHANGELOG.md docs "$(TARGET)/share/doc/reckon"
+	@$(UPDATE_LOADER)
+
+uninstall:
+	cd "$(TARGET)" && $(RM) -r $(PRODUCT) lib/reckon include/rec.h share/bash-completion/completions/reckon \
+	    share/zsh/$(ZSH_FOLDER)/_reckon share/man/man1/reckon.1 share/man/man1/reckon-*.1 share/doc/reckon
+	@$(UPDATE_LOADER)
+
+deb: all
+	$(RM) -r $(BUILD)/package
+	umask 022 && $(MAKE) install DESTDIR=$(BUILD)/package PREFIX=/usr ZSH_FOLDER=vendor-completions
+	umask 022 && packaging/debian-package $(BUILD)/package $(BUILD)
 
 programs: all $(TEST_TOOLS)
 
@@ -98,6 +119,6 @@ lint: $(GENERATED)
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all install programs demo test bench lint clean
+.PHONY: all install uninstall deb programs demo test bench lint clean
 .DELETE_ON_ERROR:
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

@@ -5,6 +5,8 @@
 
 #include "tools/reckon/verb.h"
 
+#define VERSION "0.1.0"
+
 static const Verb *const verbs[] = {&verb_run,      &verb_record,  &verb_analyze, &verb_select, &verb_explain,
                                     &verb_affected, &verb_status,  &verb_doctor,  &verb_merge,  &verb_gc,
                                     &verb_mutate,   &verb_census,  &verb_audit,   &verb_gate,   &verb_replay,
@@ -36,6 +38,8 @@ static int run(int count, char **arguments)
     verb = count > 1 ? verb_named(arguments[1]) : NULL;
     if (verb)
         return verb->run(count - 1, arguments + 1);
+    if (count == 2 && g_str_equal(arguments[1], "--version"))
+        return puts("reckon " VERSION) < 0;
     bool wants_help = count == 2 && word_in(arguments[1], "--help -h help");
     if (count > 1 && !wants_help)
         verb_say("there is no verb \"%s\"", arguments[1]);
