@@ -28,7 +28,8 @@ struct Reach {
 
     Watched *watched;
     GArray *neighbours;
-    GArray *at_load; /* uint32_t */
+    GArray *at_load;                   /* uint32_t */
+    GArray *covered[WATCH_TABLES + 1]; /* uint32_t, by range; or NULL */
 };
 
 /* Calls from here are made before any probe is armed, so they are followed through probed functions too. */
@@ -96,6 +97,8 @@ void reach_free(Reach *reach)
     if (!reach)
         return;
     units_free(reach->units);
+    for (size_t i = 0; i < G_N_ELEMENTS(reach->covered); i++)
+        g_clear_pointer(&reach->covered[i], g_array_unref);
     g_array_unref(reach->atoms);
     g_array_unref(reach->neighbours);
     g_array_unref(reach->at_load);
@@ -121,6 +124,19 @@ static void note(Reach *reach, uint32_t index, ReachRole role, Depth depth)
     reach->roles[index] = (uint8_t)MAX(reach->roles[index], role);
 }
 
+/* Each case of a program may ask again. */
+static GArray *find_covered(Reach *reach)
+{
+    GArray **covered = &reach->covered[reach->range];
+    if (*covered)
+        return *covered;
+    *covered = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = reach->image->data_first; i < reach->image->atoms->len; i++)
+        if (watch_covers(reach->image, reach->range, image_atom(reach->image, i)))
+            g_array_append_val(*covered, i);
+    return *covered;
+}
+
 static void note_neighbours(Reach *reach, uint32_t index)
 {
     const Image *image = reach->image;
@@ -136,9 +152,9 @@ static void note_neighbours(Reach *reach, uint32_t index)
     if (watched->range <= reach->range)
         return;
     reach->range = watched->range;
-    for (uint32_t i = image->data_first; i < image->atoms->len; i++)
-        if (watch_covers(image, reach->range, image_atom(image, i)))
-            note(reach, i, REACH_WATCHED, GUESSED);
+    const GArray *all = find_covered(reach);
+    EACH (const uint32_t, covered, all)
+        note(reach, *covered, REACH_WATCHED, GUESSED);
 }
 
 static void follow(Reach *reach, uint32_t index)

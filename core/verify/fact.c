@@ -82,8 +82,30 @@ static int compare_ids(gconstpointer left, gconstpointer right)
     return COMPARE((*(const Fact *const *)left)->id, (*(const Fact *const *)right)->id);
 }
 
+/* A list with one id in so many is sorted faster by putting each fact in its place. */
+enum { DENSE = 64 };
+
+static void sort_by_place(GPtrArray *list, uint32_t highest)
+{
+    g_autofree gpointer *places = g_new0(gpointer, highest + 1);
+    EACH_POINTER (Fact, fact, list)
+        places[fact->id] = fact;
+    guint count = 0;
+    for (uint32_t id = 0; id <= highest; id++)
+        if (places[id])
+            list->pdata[count++] = places[id];
+    g_ptr_array_set_size(list, (gint)count);
+}
+
 void facts_sort(GPtrArray *list)
 {
+    uint32_t highest = 0;
+    EACH_POINTER (const Fact, fact, list)
+        highest = MAX(highest, fact->id);
+    if (list->len > highest / DENSE) {
+        sort_by_place(list, highest);
+        return;
+    }
     g_ptr_array_sort(list, compare_ids);
     guint count = 0;
     for (guint i = 0; i < list->len; i++)
