@@ -47,7 +47,7 @@ state() {
     has "$(jq -r '.mutants[].mutant' "$SCRATCH/mutants.json" | grep ^bit)" ' of first in'
 }
 
-@test "an interrupted mutate, and one whose mutants hang, leave the project as it was" {
+@test "an interrupted mutate, and one that runs out of time, leave the project as it was" {
     program tests/subject.c 'return !usleep(300000);'
     make -s
     live >/dev/null

@@ -4,14 +4,25 @@
 #include "tools/reckon/launch.h"
 #include "tools/reckon/verb.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { FIRST_RUN_SECONDS = 4 * 3600, SPARE_SECONDS = 20, SLOWDOWN = 10 };
 
+/* One that comes between two runs must not leave the scratch folder behind. */
+static volatile sig_atomic_t waiting_signal;
+
+static void keep_signal(int number)
+{
+    waiting_signal = number;
+}
+
 static bool run_command(Trial *trial, const char *folder, Decider *decider, double seconds)
 {
-    CommandEnd end = command_run(trial->project, &(Command){trial->arguments, folder, decider, seconds}, NULL);
+    CommandEnd end = waiting_signal ? (CommandEnd){.interruption = waiting_signal}
+                                    : command_run(trial->project,
+                                                  &(Command){trial->arguments, folder, decider, seconds}, NULL);
     trial->interruption = trial->interruption ? trial->interruption : end.interruption;
     return !end.has_timed_out && !end.interruption;
 }
@@ -52,6 +63,10 @@ static bool record(Trial *trial, bool *is_settled, GError **error)
 bool trial_begin(Trial *trial, GError **error)
 {
     Project *project = trial->project;
+    const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        if (signal(numbers[i], keep_signal) == SIG_IGN)
+            signal(numbers[i], SIG_IGN);
     trial->failing = table_new(NULL);
     trial->modules = table_new(NULL);
     trial->scratch = command_make_folder(error);
