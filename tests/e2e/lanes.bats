@@ -209,3 +209,14 @@ costs() {
     has "$(reckon dials)" 'calibration_lanes    = 2 '
     reckon dials >"$SCRATCH/dials.ini" && reckon dials --config "$SCRATCH/dials.ini" | cmp - "$SCRATCH/dials.ini"
 }
+
+@test "cargo's lanes share out its targets" {
+    needs cargo
+    rm Makefile
+    put .gitignore target/
+    put Cargo.toml '[package]' 'name = "sample"' 'version = "1.0.0"' 'edition = "2021"'
+    put src/main.rs 'fn main() {}'
+    for name in a b c d; do put "tests/$name.rs" "#[test] fn ${name}_holds() {}"; done
+    lanes 2 -- cargo test --offline
+    same "$(grep -o '[a-d]_holds' "$SCRATCH/lanes.log" | sort | xargs)" 'a_holds b_holds c_holds d_holds'
+}
