@@ -30,6 +30,13 @@ void decision_add_reason(Decision *decision, const Reason *reason)
     g_array_append_val(decision->reasons, copy);
 }
 
+bool decision_runs_case(const Decision *decision, const char *name)
+{
+    const Decision *own =
+        decision->cases && !decision->reasons->len ? g_hash_table_lookup(decision->cases, name) : NULL;
+    return decision_runs(own ? own : decision);
+}
+
 Decision *decision_new(void)
 {
     Decision *decision = g_new0(Decision, 1);

@@ -34,6 +34,9 @@ static inline bool decision_runs_all(const Decision *decision)
            (decision->running_cases && decision->running_cases == g_hash_table_size(decision->cases));
 }
 
+/* A case that the decision does not know goes with its test. */
+bool decision_runs_case(const Decision *decision, const char *name);
+
 Decision *decision_new(void);
 void decision_free(Decision *decision);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decision, decision_free)

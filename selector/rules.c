@@ -5,6 +5,7 @@
 #include "selector/cases.h"
 #include "selector/unstable_reach.h"
 
+#include "core/base/moment.h"
 #include "core/verify/causes.h"
 
 enum { REASONS_PER_TRACE = 20 };
@@ -203,7 +204,7 @@ void rules_init(Rules *rules, World *world, Store *store)
     *rules = (Rules){world,
                      store,
                      verifier_new(world, store->facts),
-                     .now = (uint64_t)g_get_real_time() * 1000,
+                     .now = moment_now(),
                      .listings = g_hash_table_new_full(NULL, NULL, NULL, list_free),
                      .unstable_reach = unstable_reach_new()};
 }

@@ -1,12 +1,13 @@
 #include "core/store/evidence.h"
 
+#include "core/base/moment.h"
 #include "core/store/file.h"
 
 #include <string.h>
 
 Evidence evidence_new(const char *ladder)
 {
-    return (Evidence){(uint64_t)g_get_real_time() * 1000 + (uint64_t)g_random_int_range(0, 1000),
+    return (Evidence){moment_now() + (uint64_t)g_random_int_range(0, 1000),
                       .misses = g_ptr_array_new_with_free_func(g_free),
                       .flaky_misses = g_ptr_array_new_with_free_func(g_free), .ladder = g_strdup(ladder)};
 }

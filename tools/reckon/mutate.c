@@ -1,3 +1,4 @@
+#include "core/base/moment.h"
 #include "tools/reckon/checks/mutants.h"
 #include "tools/reckon/checks/trial.h"
 #include "tools/reckon/query.h"
@@ -15,13 +16,6 @@ typedef struct {
     GArray *measured; /* MeasuredMutant */
 } Mutating;
 
-static bool was_chosen(const Decision *decision, const char *name)
-{
-    const Decision *own =
-        name && decision->cases && !decision->reasons->len ? g_hash_table_lookup(decision->cases, name) : NULL;
-    return decision_runs(own ? own : decision);
-}
-
 /* Adds the ids that failed and had not been chosen. True if anything failed. */
 static bool find_misses(Trial *trial, DeciderOptions options, GHashTable *misses)
 {
@@ -34,7 +28,7 @@ static bool find_misses(Trial *trial, DeciderOptions options, GHashTable *misses
         const Decision *decision = decider_choice(run.decider, result)->decision;
         g_auto(GStrv) cases = g_strsplit(result->failed_cases, "\n", -1);
         for (char **name = cases; *name; name++)
-            if (!was_chosen(decision, *name))
+            if (!decision_runs_case(decision, *name))
                 g_hash_table_add(misses, g_strconcat(result->name, CASE_SEPARATOR, *name, NULL));
         /* With its chosen cases skipped, even a crash is the fault of one that was not. */
         if (!*cases && (!decision_runs(decision) || decider_skipped_cases(run.decider, result->name)))
@@ -83,8 +77,8 @@ static void add_measured(Mutating *mutating, bool is_data, const char *name, GHa
     g_autoptr(GPtrArray) ids = table_sorted_keys(misses);
     g_ptr_array_add(ids, NULL);
     g_autofree char *lines = g_strjoinv("\n", (GStrv)ids->pdata);
-    evidence_append_mutant(mutating->measured, &(MeasuredMutant){(uint64_t)g_get_real_time() * 1000,
-                                                                 mutating->seed, is_data, (char *)name, lines});
+    evidence_append_mutant(mutating->measured,
+                           &(MeasuredMutant){moment_now(), mutating->seed, is_data, (char *)name, lines});
 }
 
 /* Returns how many it measured. */

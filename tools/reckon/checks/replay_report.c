@@ -15,13 +15,11 @@ typedef struct {
 static void add(Sums *sums, const json_t *commit)
 {
     for (int level = 0; level < LEVELS; level++) {
-        sums->tests[level] +=
-            json_number_value(json_object_get(json_object_get(commit, levels[level]), "tests"));
-        sums->seconds[level] +=
-            json_number_value(json_object_get(json_object_get(commit, levels[level]), "seconds"));
+        sums->tests[level] += json_number_at(json_object_get(commit, levels[level]), "tests");
+        sums->seconds[level] += json_number_at(json_object_get(commit, levels[level]), "seconds");
     }
-    sums->own_seconds += json_number_value(json_object_get(commit, "selection_seconds")) +
-                         json_number_value(json_object_get(commit, "analysis_seconds"));
+    sums->own_seconds +=
+        json_number_at(commit, "selection_seconds") + json_number_at(commit, "analysis_seconds");
 }
 
 static void print_row(const char *name, const Sums *sums, const char *note)

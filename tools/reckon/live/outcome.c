@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-static bool runs_case(const Decision *decision, const char *name)
-{
-    const Decision *own =
-        decision->cases && !decision->reasons->len ? g_hash_table_lookup(decision->cases, name) : NULL;
-    return own ? decision_runs(own) : decision_runs(decision);
-}
-
 static void add_failure(Evidence *row, const char *test, const char *name, bool was_chosen)
 {
     row->failures++;
@@ -22,7 +15,7 @@ static void add_failures(Evidence *row, const TestResult *result, const Decision
 {
     g_auto(GStrv) cases = g_strsplit(result->failed_cases, "\n", -1);
     for (char **name = cases; *name; name++)
-        add_failure(row, result->name, *name, runs_case(decision, *name));
+        add_failure(row, result->name, *name, decision_runs_case(decision, *name));
     if (!*cases)
         add_failure(row, result->name, NULL, decision_runs(decision));
 }
