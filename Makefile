@@ -28,6 +28,9 @@ CORE       = $(call objects,core/*/*.c core/*/*/*.c) $(BUILD)/objects/dump.pb-c.
 STEPS      = $(call objects,analyzer/*.c selector/*.c lanes/*.c reports/*.c)
 PRODUCT    = lib/librec.so lib/reckon/planner bin/reckon bin/analyze bin/select
 TEST_TOOLS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*.c tests/tools/*.c))
+FUZZERS    = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
+SANITIZED  = $(abspath $(BUILD))/sanitized
+SANITIZERS = -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 
 all: $(addprefix $(BUILD)/,$(PRODUCT))
 
@@ -40,11 +43,13 @@ $(BUILD)/core.a: $(CORE) $(STEPS)
 
 $(BUILD)/lib/reckon/planner: $(call objects,recorder/planner/*.c) $(BUILD)/core.a
 $(BUILD)/bin/reckon: $(call objects,tools/reckon/*.c tools/reckon/*/*.c) $(BUILD)/core.a
-$(TEST_TOOLS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/core.a
+$(TEST_TOOLS) $(FUZZERS): $(BUILD)/%: $(BUILD)/objects/%.o $(BUILD)/core.a
 $(TEST_TOOLS): LDLIBS += -lcmocka
-$(BUILD)/lib/reckon/planner $(BUILD)/bin/reckon $(TEST_TOOLS):
+$(FUZZERS): LDFLAGS += -fsanitize=fuzzer
+$(BUILD)/tests/fuzz/patch_plan: $(filter-out %/main.o,$(call objects,recorder/planner/*.c))
+$(BUILD)/lib/reckon/planner $(BUILD)/bin/reckon $(TEST_TOOLS) $(FUZZERS):
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) $(filter %.a,$^) -o $@ $(LDLIBS)
 
 $(BUILD)/bin/analyze $(BUILD)/bin/select: $(BUILD)/bin/reckon
 	ln -sf reckon $@
@@ -110,6 +115,14 @@ demo: all
 test: programs
 	BUILD=$(abspath $(BUILD)) tests/run
 
+fuzzers: $(FUZZERS)
+
+# The unit tests and the fuzz targets, under ASan and UBSan. FUZZ_SECONDS makes it a real fuzzing run.
+sanitize: all
+	$(MAKE) BUILD=$(SANITIZED) CC=clang CFLAGS='-O1 -g $(SANITIZERS)' programs fuzzers
+	BUILD=$(SANITIZED) tests/run tests/unit/*.c
+	BUILD=$(SANITIZED) PLAIN_BUILD=$(abspath $(BUILD)) tests/fuzz/run $(or $(FUZZ_SECONDS),0)
+
 bench: all
 	BUILD=$(abspath $(BUILD)) tools/bench/run
 
@@ -119,6 +132,6 @@ lint: $(GENERATED)
 clean:
 	$(RM) -r $(BUILD)
 
-.PHONY: all install uninstall deb programs demo test bench lint clean
+.PHONY: all install uninstall deb programs fuzzers sanitize demo test bench lint clean
 .DELETE_ON_ERROR:
 -include $(shell find $(BUILD)/objects -name '*.d' 2>/dev/null)

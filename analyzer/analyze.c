@@ -129,8 +129,9 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
         return false;
     EACH_POINTER (const Recording, recording, finished)
         recording_remove_dumps(recording);
+    bool is_sparse = upkeep_is_sparse(store);
     g_clear_pointer(&store, store_free);
-    return upkeep_bound(project, error);
+    return upkeep_bound(project, is_sparse, error);
 }
 
 void analyze_results(Project *project, const char *folder, GArray *results)

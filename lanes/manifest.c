@@ -114,15 +114,6 @@ Manifest *manifest_parse(json_t *document, const char *name, GError **error)
     return read_document(manifest, name, error) ? g_steal_pointer(&manifest) : NULL;
 }
 
-Manifest *manifest_parse_bytes(const void *bytes, size_t size, const char *name, GError **error)
-{
-    json_error_t problem;
-    json_t *document = json_loadb(bytes, size, JSON_REJECT_DUPLICATES, &problem);
-    if (!document)
-        error_set(error, ERROR_DAMAGED, "%s:%d:%d: %s", name, problem.line, problem.column, problem.text);
-    return document ? manifest_parse(document, name, error) : NULL;
-}
-
 void manifest_free(Manifest *manifest)
 {
     json_decref(manifest->document);

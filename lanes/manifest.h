@@ -38,7 +38,6 @@ Manifest *manifest_make(const Selection *selection, uint64_t now, GError **error
 
 /* It takes over the document. NULL, with ERROR_DAMAGED or ERROR_NEWER and `name`, unless all of it is sound. */
 Manifest *manifest_parse(json_t *document, const char *name, GError **error);
-Manifest *manifest_parse_bytes(const void *bytes, size_t size, const char *name, GError **error);
 
 /*
  * Reads a file or, in a folder, the newest that is not later than the project's commit. NULL on an error: that

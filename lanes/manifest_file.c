@@ -29,9 +29,10 @@ static Manifest *read_file(const char *path, GError **error)
         error_set(error, code == Z_ERRNO ? ERROR_FAILED : ERROR_DAMAGED, "%s, at byte %ld", problem,
                   (long)gzoffset(file));
     gzclose(file);
-    return text->len > LARGEST_MANIFEST || code != Z_OK
-               ? NULL
-               : manifest_parse_bytes(text->str, text->len, path, error);
+    json_t *document = text->len > LARGEST_MANIFEST || code != Z_OK
+                           ? NULL
+                           : json_parse(path, text, JSON_REJECT_DUPLICATES, ERROR_DAMAGED, error);
+    return document ? manifest_parse(document, path, error) : NULL;
 }
 
 /* The time is inside each, and a copied file has another name and date. One that is bad may be the one meant.

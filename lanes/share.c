@@ -2,6 +2,8 @@
 
 #include "core/base/project.h"
 
+enum { MOST_SEPARATORS = 16 }; /* in the id of a test that is split */
+
 static GStrv ids_at(const json_t *object, const char *key)
 {
     return json_strings(json_object_get(object, key));
@@ -12,7 +14,8 @@ static void place(Share *share, GStrv ids, ResultKind kind, guint lane)
 {
     for (char **id = ids; *id; id++) {
         g_hash_table_insert(share->places, g_strdup(*id), GUINT_TO_POINTER(kind + 1));
-        for (const char *at = *id; (at = strstr(at, CASE_SEPARATOR)); at++) {
+        const char *at = *id;
+        for (int i = 0; i < MOST_SEPARATORS && (at = strstr(at, CASE_SEPARATOR)); i++, at++) {
             g_autofree char *test = g_strndup(*id, (gsize)(at - *id));
             if (kind == SHARE_OWN)
                 set_add(share->started, test);
@@ -46,8 +49,11 @@ void share_add_choices(Share *share, const json_t *plan, guint lane)
     place(share, ids_at(plan, "unschedulable"), RESULT_UNSCHEDULABLE, 0);
     for (char **id = repeats; *id; id++)
         set_add(share->repeated, *id);
+    g_autoptr(GHashTable) own_tests = table_new(NULL);
+    for (char **id = tests; *non_gating && *id; id++)
+        set_add(own_tests, *id);
     for (char **id = non_gating; *id; id++)
-        if (g_strv_contains((const char *const *)tests, *id))
+        if (g_hash_table_contains(own_tests, *id))
             set_add(share->non_gating, *id);
     share->repeats = (guint)json_number_at(plan, "repeats");
     share->unschedulable = (guint)json_array_size(json_object_get(plan, "unschedulable"));

@@ -86,11 +86,10 @@ static void check_scope(Cases *cases, uint32_t index, Decision *found)
 static void check_scopes(Cases *cases, const Test *last)
 {
     const GArray *scopes = cases->trace->scopes;
-    g_auto(GStrv) failed = g_strsplit(last && last->failed ? last->detail : "", "\n", -1);
+    g_autoptr(GHashTable) failed = set_of_lines(last && last->failed ? last->detail : "");
     Decision found = {.reasons = reasons_new()};
     for (uint32_t i = 0; i < scopes->len; i++) {
-        if (scope_is_case(scope_at(scopes, i)) &&
-            g_strv_contains((const char *const *)failed, scope_at(scopes, i)->name))
+        if (scope_is_case(scope_at(scopes, i)) && g_hash_table_contains(failed, scope_at(scopes, i)->name))
             decision_add(&found, "R9", "it failed last time");
         check_scope(cases, i, &found);
         EACH (Reason, reason, found.reasons)

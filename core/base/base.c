@@ -23,6 +23,15 @@ bool set_add(GHashTable *set, const char *text)
     return !g_hash_table_contains(set, text) && g_hash_table_add(set, g_strdup(text));
 }
 
+GHashTable *set_of_lines(const char *text)
+{
+    GHashTable *set = table_new(NULL);
+    g_autofree char **lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++)
+        g_hash_table_add(set, *line);
+    return set;
+}
+
 static int compare_texts(gconstpointer left, gconstpointer right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

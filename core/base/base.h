@@ -57,6 +57,9 @@ GHashTable *table_new(GDestroyNotify free_value);
 /* Adds a copy of `text` to a table used as a set. True if it was new. */
 bool set_add(GHashTable *set, const char *text);
 
+/* A new set of the lines of a text. */
+GHashTable *set_of_lines(const char *text);
+
 /* The keys in byte order. The table still owns them. */
 GPtrArray *table_sorted_keys(GHashTable *table);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define XXH_INLINE_ALL
@@ -66,6 +67,7 @@ bool digest_same(Digest left, Digest right)
 
 Digest digest_file(const char *path)
 {
+    enum { LARGEST_WITHOUT_SIZE = 64 << 20 }; /* some files under /proc have no end */
     int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return DIGEST_UNKNOWN;
@@ -73,7 +75,9 @@ Digest digest_file(const char *path)
     XXH3_128bits_reset(&state);
     char block[1 << 16];
     ssize_t count = 0;
-    while ((count = TEMP_FAILURE_RETRY(read(file, block, sizeof block))) > 0)
+    struct stat status;
+    int64_t left = LARGEST_WITHOUT_SIZE + (fstat(file, &status) || !status.st_blocks ? 0 : status.st_size);
+    while ((count = TEMP_FAILURE_RETRY(read(file, block, sizeof block))) > 0 && (left -= count) >= 0)
         XXH3_128bits_update(&state, block, (size_t)count);
     close(file);
     XXH128_hash_t hash = XXH3_128bits_digest(&state);

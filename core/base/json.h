@@ -8,6 +8,9 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* For text from elsewhere. NULL, with that code and the position, if it is malformed or past the limit. */
+json_t *json_parse(const char *name, const GString *text, size_t flags, ErrorCode code, GError **error);
+
 /* The string under `key`, or "". */
 static inline const char *json_text_at(const json_t *object, const char *key)
 {

@@ -94,7 +94,9 @@ static char *set_max_size(Settings *settings, const char *value)
     static const Unit units[] = {{"m mb mib", 1 << 20}, {"k kb kib", 1 << 10}, {"g gb gib", 1 << 30}, {0}};
     int64_t size = parse_amount(value, units);
     settings->max_size = (uint64_t)size;
-    return size <= 0 ? g_strdup_printf("max_size is \"%s\"; write a size such as 256MB", value) : NULL;
+    return size <= 0 || size > STORE_SIZE_LIMIT / 2
+               ? g_strdup_printf("max_size is \"%s\"; write a size such as 256MB, up to 1GB", value)
+               : NULL;
 }
 
 const char *mode_name(Mode mode)

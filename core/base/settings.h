@@ -6,6 +6,8 @@
 #include "core/base/dials.h"
 #include "core/base/digest.h"
 
+#define STORE_SIZE_LIMIT (2L << 30)
+
 typedef enum { MODE_OFF, MODE_SHADOW, MODE_LIVE } Mode;
 
 /* Sources whose coverage is gated, and the tests that count for it: all, if it names none. */

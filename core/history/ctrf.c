@@ -26,11 +26,10 @@ static const char *read_test(const json_t *test, TestReport *report)
 
 bool ctrf_read(const char *path, const GString *text, TestReport *report, GError **error)
 {
-    json_error_t problem;
-    g_autoptr(json_t) document = json_loadb(text->str, text->len, JSON_ALLOW_NUL, &problem);
+    g_autoptr(json_t) document = json_parse(path, text, JSON_ALLOW_NUL, ERROR_USAGE, error);
     const json_t *tests = json_object_get(json_object_get(document, "results"), "tests");
     if (!document)
-        return error_set(error, ERROR_USAGE, "%s:%d:%d: %s", path, problem.line, problem.column, problem.text);
+        return false;
     if (!json_is_array(tests))
         return error_set(error, ERROR_USAGE, "%s:1:1: it has no list results.tests, so it is not CTRF", path);
     for (size_t i = 0; i < json_array_size(tests); i++) {

@@ -8,7 +8,8 @@ enum {
     SECTION_RELR = 19,
     SECTION_ANDROID_REL = 0x60000001,
     SECTION_ANDROID_RELA = 0x60000002,
-    VERSION_INDEX = 0x7fff
+    VERSION_INDEX = 0x7fff,
+    ADDRESS_BITS = 47
 };
 
 static const char *text_at(const ElfFile *file, size_t table, size_t offset)
@@ -26,6 +27,33 @@ static Elf_Data *find_table(const ElfFile *file, uint32_t type, GElf_Shdr *heade
     return NULL;
 }
 
+static bool is_loaded_as_told(const ElfFile *file, const ElfSection *section)
+{
+    EACH (const GElf_Phdr, segment, file->segments) {
+        uint64_t offset = section->start - segment->p_vaddr;
+        uint64_t size = section->bytes ? segment->p_filesz : segment->p_memsz;
+        if (segment->p_type == PT_LOAD && offset <= size && section->size <= size - offset &&
+            (!section->bytes || section->bytes == file->bytes + segment->p_offset + offset) &&
+            (segment->p_flags & PF_X || !(section->flags & SHF_EXECINSTR)))
+            return true;
+    }
+    return false;
+}
+
+/* The loader goes by the segments alone, so sections that disagree with them say nothing of what runs. */
+static bool sections_are_sound(const ElfFile *file)
+{
+    uint64_t end = 0;
+    uint64_t bytes = 0;
+    EACH (const ElfSection, section, file->sections) {
+        bytes += section->bytes ? section->size : 0;
+        if (section->start < end || bytes > file->size || !is_loaded_as_told(file, section))
+            return false;
+        end = section->start + section->size;
+    }
+    return true;
+}
+
 static void read_sections(ElfFile *file)
 {
     size_t names = 0;
@@ -34,13 +62,13 @@ static void read_sections(ElfFile *file)
     for (Elf_Scn *handle = NULL;
          (handle = elf_nextscn(file->handle, handle)) && gelf_getshdr(handle, &header);) {
         bool has_bytes = header.sh_type != SHT_NOBITS;
-        bool fits = header.sh_offset <= file->size && header.sh_size <= file->size - header.sh_offset;
+
         bool takes_addresses = header.sh_flags & SHF_ALLOC && (has_bytes || !(header.sh_flags & SHF_TLS));
-        if (!takes_addresses || !header.sh_size || (has_bytes && !fits))
+        if (!takes_addresses || !header.sh_size)
             continue;
         ElfSection section = {header.sh_addr,
                               header.sh_size,
-                              has_bytes ? file->bytes + header.sh_offset : NULL,
+                              has_bytes ? file->bytes + MIN(header.sh_offset, file->size) : NULL,
                               text_at(file, names, header.sh_name),
                               header.sh_flags,
                               header.sh_type,
@@ -48,6 +76,8 @@ static void read_sections(ElfFile *file)
         g_array_append_val(file->sections, section);
     }
     g_array_sort(file->sections, compare_leading_numbers);
+    if (!sections_are_sound(file))
+        g_array_set_size(file->sections, 0);
 }
 
 static void read_symbols(const ElfFile *file, uint32_t type, GArray *symbols)
@@ -150,7 +180,8 @@ ElfFile *elf_file_open(const char *path, GError **error)
     file->fixed_address = header.e_type == ET_EXEC;
     GElf_Phdr segment;
     for (int i = 0; i < header.e_phnum && gelf_getphdr(file->handle, i, &segment); i++)
-        if (segment.p_offset <= file->size && segment.p_filesz <= file->size - segment.p_offset)
+        if (segment.p_offset <= file->size && segment.p_filesz <= file->size - segment.p_offset &&
+            segment.p_filesz <= segment.p_memsz && (segment.p_vaddr | segment.p_memsz) >> ADDRESS_BITS == 0)
             g_array_append_val(file->segments, segment);
     read_sections(file);
     read_dynamic(file);

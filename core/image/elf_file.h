@@ -37,7 +37,7 @@ typedef struct {
     uint64_t entry;
     bool fixed_address;      /* not position-independent: addresses carry no relocations */
     GArray *segments;        /* GElf_Phdr */
-    GArray *sections;        /* ElfSection: the loaded ones, by address */
+    GArray *sections;        /* ElfSection: the loaded ones, by address; none if they belie the segments */
     GArray *dynamic;         /* GElf_Dyn */
     GArray *dynamic_symbols; /* ElfSymbol */
     size_t dynamic_strings;

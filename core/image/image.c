@@ -20,7 +20,7 @@ static bool can_tell_functions(const ElfFile *elf)
     /* The loader would write over our patches. */
     const GElf_Dyn *flags = elf_file_dynamic(elf, DT_FLAGS);
     bool relocates_code = elf_file_dynamic(elf, DT_TEXTREL) || (flags && flags->d_un.d_val & DF_TEXTREL);
-    return elf->symbols->len && !elf->has_unknown_relocations && !relocates_code;
+    return elf->symbols->len && elf->sections->len && !elf->has_unknown_relocations && !relocates_code;
 }
 
 Image *image_open(const char *path, GError **error)

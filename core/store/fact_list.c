@@ -40,23 +40,47 @@ GBytes *fact_list_pack(const GPtrArray *list)
     return g_byte_array_free_to_bytes(bytes);
 }
 
-GPtrArray *fact_list_unpack(const Facts *facts, GBytes *packed)
+/* Reads the runs of consecutive ids. */
+typedef struct {
+    const uint8_t *at, *end;
+    uint64_t first, last;
+} Runs;
+
+static Runs runs_of(GBytes *packed)
 {
     gsize size = 0;
-    const uint8_t *at = g_bytes_get_data(packed, &size);
-    const uint8_t *end = size ? at + size : at;
-    g_autoptr(GPtrArray) list = g_ptr_array_new();
-    for (uint64_t id = 0, distance = 0, more = 0; at < end;) {
-        if (!take_varint(&at, end, &distance) || !take_varint(&at, end, &more))
-            return NULL;
-        id += distance % 2 ? ~(distance / 2) : distance / 2;
-        for (;; id++, more--) {
-            if (!facts_by_id(facts, id) || list->len >= facts_limit(facts))
-                return NULL;
-            g_ptr_array_add(list, (gpointer)facts_by_id(facts, id));
-            if (!more)
-                break;
-        }
+    const uint8_t *bytes = g_bytes_get_data(packed, &size);
+    return (Runs){bytes, size ? bytes + size : bytes, 0, 0};
+}
+
+/* A run that is cut off comes out as the id 0, which no fact has. */
+static bool runs_next(Runs *runs)
+{
+    uint64_t distance = 0;
+    uint64_t more = 0;
+    if (runs->at == runs->end)
+        return false;
+    bool is_whole = take_varint(&runs->at, runs->end, &distance) && take_varint(&runs->at, runs->end, &more);
+    runs->first = is_whole ? runs->last + (distance % 2 ? ~(distance / 2) : distance / 2) : 0;
+    runs->last = runs->first + more;
+    return true;
+}
+
+int64_t fact_list_count(const Facts *facts, GBytes *packed)
+{
+    uint64_t count = 0;
+    for (Runs runs = runs_of(packed); runs_next(&runs);) {
+        count += runs.last - runs.first + 1;
+        if (!facts_has_all(facts, runs.first, runs.last) || count > facts_limit(facts))
+            return -1;
     }
-    return g_steal_pointer(&list);
+    return (int64_t)count;
+}
+
+GPtrArray *fact_list_unpack(const Facts *facts, GBytes *packed)
+{
+    GPtrArray *list = g_ptr_array_sized_new((guint)g_bytes_get_size(packed));
+    for (Runs runs = runs_of(packed); runs_next(&runs);)
+        facts_append_range(facts, runs.first, runs.last, list);
+    return list;
 }

@@ -6,7 +6,10 @@
 
 GBytes *fact_list_pack(const GPtrArray *list);
 
-/* A new list; NULL if the bytes are malformed or name a fact that is not there. */
+/* -1 if the bytes are malformed or name a fact that is not there. */
+int64_t fact_list_count(const Facts *facts, GBytes *packed);
+
+/* A new list, from bytes that have a count. */
 GPtrArray *fact_list_unpack(const Facts *facts, GBytes *packed);
 
 #endif

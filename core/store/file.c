@@ -1,5 +1,9 @@
 #include "core/store/file.h"
 
+#include <sys/stat.h>
+
+#include "core/base/settings.h"
+
 static const char *const migrations[] = {
 #include "schemas/migrations.h"
 };
@@ -135,8 +139,35 @@ static Digest digest_tables(StoreFile *file)
     return digest;
 }
 
-static void check_content(StoreFile *file, bool to_write)
+static Digest digest_schema(StoreFile *file)
 {
+    Digest digest = digest_text("schema");
+    g_autoptr(sqlite3_stmt) row =
+        store_file_prepare(file, "SELECT type, name, sql FROM sqlite_master ORDER BY name");
+    while (store_file_step(file, row))
+        for (int i = 0; i < sqlite3_column_count(row); i++)
+            digest = digest_mix_text(digest, column_text(row, i));
+    return digest;
+}
+
+/* A view, a trigger or a computed column would be the code of whoever made the file. */
+static void check_schema(StoreFile *file, int64_t version)
+{
+    StoreFile model = {.path = file->path};
+    check(&model, sqlite3_open(":memory:", &model.database));
+    for (int64_t i = 0; i < version; i++)
+        store_file_execute(&model, migrations[i]);
+    Digest wanted = digest_schema(&model);
+    sqlite3_close(model.database);
+    if (model.error)
+        g_propagate_error(&file->error, model.error);
+    else if (!digest_same(digest_schema(file), wanted))
+        store_file_set_damaged(file, "its tables are not reckon's");
+}
+
+static void check_content(StoreFile *file, int64_t version, bool to_write)
+{
+    check_schema(file, version);
     g_autoptr(sqlite3_stmt) row = store_file_prepare(file, "SELECT digest FROM checksum");
     if (!store_file_step(file, row) || !digest_same(column_digest(row, 0), digest_tables(file)))
         store_file_set_damaged(file, "its checksum does not match");
@@ -166,7 +197,7 @@ static void check_and_migrate(StoreFile *file, bool to_write)
     else if (!is_empty && version < 1)
         store_file_set_damaged(file, "it has no format number");
     else if (!is_empty)
-        check_content(file, to_write);
+        check_content(file, version, to_write);
 
     /* A reader's migration is rolled back when it closes the file. */
     for (; version < latest && !file->error; version++) {
@@ -181,16 +212,22 @@ StoreFile *store_file_open(const char *path, bool to_write)
 {
     StoreFile *file = g_new0(StoreFile, 1);
     file->path = g_strdup(path);
-    if (!to_write && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+    struct stat status = {.st_mode = S_IFREG};
+    if (stat(path, &status) && !to_write)
         error_set(&file->error, ERROR_MISSING, "there is no store at %s", path);
+    else if (!S_ISREG(status.st_mode))
+        error_set(&file->error, ERROR_FAILED, "the store %s is not a file; check --store and REC_STORE", path);
+    else if (status.st_size > STORE_SIZE_LIMIT)
+        error_set(&file->error, ERROR_FAILED, "the store %s is over the limit of 2 GB; move it away", path);
+    if (file->error)
         return file;
-    }
+    file->size = (uint64_t)status.st_size;
     /* A reader also asks for write access: it may have to roll back what a killed writer left. */
     check(file, sqlite3_open_v2(
                     path, &file->database,
                     SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (to_write ? SQLITE_OPEN_CREATE : 0), NULL));
     sqlite3_busy_timeout(file->database, WAIT_MILLISECONDS);
-    store_file_execute(file, "PRAGMA trusted_schema = OFF");
+    store_file_execute(file, "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
     store_file_execute(file, to_write ? "BEGIN IMMEDIATE" : "BEGIN");
     check_and_migrate(file, to_write);
     return file;

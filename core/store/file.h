@@ -11,6 +11,8 @@ typedef struct StoreFile {
     sqlite3 *database;
     char *path;
     GError *error;
+    uint64_t size; /* when it was opened */
+    uint64_t fact_uses;
     uint32_t stored_fact_limit;
 } StoreFile;
 

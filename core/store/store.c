@@ -8,7 +8,14 @@
 #include "core/store/file.h"
 #include "schemas/dump_format.h"
 
-enum { FACT_ID_LIMIT = 1 << 28 };
+/* For each byte of the file, and on top of that. A few bytes can name millions of facts. */
+enum {
+    IDS_PER_BYTE = 1,
+    SPARE_IDS = 1 << 24,
+    USES_PER_BYTE = 1024,
+    SPARE_USES = 1 << 30,
+    RUN_FACT_WEIGHT = 64
+};
 
 static void run_free(gpointer pointer)
 {
@@ -61,7 +68,7 @@ static void read_facts(Store *store)
         store_file_prepare(store->file, "SELECT id, kind, subject, name, version FROM facts ORDER BY id");
     while (store_file_step(store->file, row)) {
         int64_t id = sqlite3_column_int64(row, 0);
-        if (id < facts_limit(store->facts) || id > FACT_ID_LIMIT)
+        if (id < facts_limit(store->facts) || (uint64_t)id > store->file->size * IDS_PER_BYTE + SPARE_IDS)
             store_file_set_damaged(store->file, "a fact has a bad id");
         else
             facts_restore(store->facts,
@@ -71,12 +78,17 @@ static void read_facts(Store *store)
     store->file->stored_fact_limit = facts_limit(store->facts);
 }
 
-static GPtrArray *unpack(Store *store, GBytes *packed)
+/* Lists that stay unpacked weigh more. */
+static bool check_facts(Store *store, GBytes *packed, unsigned weight)
 {
-    GPtrArray *list = fact_list_unpack(store->facts, packed);
-    if (!list)
-        store_file_set_damaged(store->file, "a fact is missing");
-    return list;
+    StoreFile *file = store->file;
+    int64_t count = fact_list_count(store->facts, packed);
+    file->fact_uses += (uint64_t)MAX(count, 0) * weight;
+    if (count < 0)
+        store_file_set_damaged(file, "a fact is missing");
+    else if (file->fact_uses > file->size * USES_PER_BYTE + SPARE_USES)
+        store_file_set_damaged(file, "its lists of facts are longer than its size allows");
+    return !file->error;
 }
 
 static void read_runs(Store *store, GHashTable *by_id)
@@ -93,7 +105,8 @@ static void read_runs(Store *store, GHashTable *by_id)
         run->id = sqlite3_column_int64(row, 0);
         run->time = (uint64_t)sqlite3_column_int64(row, 7);
         run->is_build = sqlite3_column_int(row, 9);
-        run->facts = unpack(store, packed);
+        run->facts =
+            check_facts(store, packed, RUN_FACT_WEIGHT) ? fact_list_unpack(store->facts, packed) : NULL;
         g_ptr_array_add(store->runs, run);
         g_hash_table_insert(by_id, &run->id, run);
     }
@@ -122,12 +135,6 @@ static void read_tests(Store *store, GHashTable *runs)
     }
 }
 
-static void check_facts(Store *store, GBytes *packed)
-{
-    GPtrArray *facts = unpack(store, packed);
-    g_clear_pointer(&facts, g_ptr_array_unref);
-}
-
 static void read_scopes(Store *store, GHashTable *traces)
 {
     g_autoptr(sqlite3_stmt) row = store_file_prepare(
@@ -149,7 +156,7 @@ static void read_scopes(Store *store, GHashTable *traces)
         const void *parents = sqlite3_column_blob(row, 4);
         g_array_append_vals(scope.parents, parents, (guint)sqlite3_column_bytes(row, 4) / sizeof(uint32_t));
         g_array_append_val(trace->scopes, scope);
-        check_facts(store, scope.packed_facts);
+        check_facts(store, scope.packed_facts, 1);
     }
     EACH_ENTRY (id, const Trace, trace, traces)
         EACH (const Scope, scope, trace->scopes)
@@ -183,7 +190,7 @@ static void read_traces(Store *store, GHashTable *runs)
                          column_digest(row, 3),        column_bytes(row, 4),     scopes_new()};
         g_ptr_array_insert(store_traces(store, trace->name), 0, trace);
         g_hash_table_insert(by_id, &trace->id, trace);
-        check_facts(store, trace->packed_facts);
+        check_facts(store, trace->packed_facts, 1);
     }
     read_scopes(store, by_id);
 }

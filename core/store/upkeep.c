@@ -238,7 +238,7 @@ bool upkeep_merge(Project *project, const char *const *paths, Upkeep *done, GErr
         return false;
     merge(store, others);
     settle_traces(store);
-    return rewrite(store, world, done, error) && upkeep_bound(project, error);
+    return rewrite(store, world, done, error) && upkeep_bound(project, false, error);
 }
 
 static bool forget_suite(Store *store, const char *suite, GError **error)
@@ -299,8 +299,14 @@ bool upkeep_collect(Project *project, const char *suite, Upkeep *done, GError **
     return true;
 }
 
-bool upkeep_bound(Project *project, GError **error)
+bool upkeep_is_sparse(const Store *store)
 {
-    return size_of(project->store) <= project->settings->max_size ||
+    enum { SPARE_IDS = 1 << 20 };
+    return facts_limit(store->facts) > 2 * facts_count(store->facts) + SPARE_IDS;
+}
+
+bool upkeep_bound(Project *project, bool is_sparse, GError **error)
+{
+    return (!is_sparse && size_of(project->store) <= project->settings->max_size) ||
            upkeep_collect(project, NULL, &(Upkeep){0}, error);
 }

@@ -19,8 +19,11 @@ bool upkeep_merge(Project *project, const char *const *paths, Upkeep *done, GErr
  * goes too. */
 bool upkeep_collect(Project *project, const char *suite, Upkeep *done, GError **error);
 
-/* Calls upkeep_collect() if the store has outgrown max_size. */
-bool upkeep_bound(Project *project, GError **error);
+/* Whether most ids of facts are unused. Only writing the store afresh takes them back. */
+bool upkeep_is_sparse(const Store *store);
+
+/* Calls upkeep_collect() if the store is sparse, or has outgrown max_size. */
+bool upkeep_bound(Project *project, bool is_sparse, GError **error);
 
 /* Drops the runs that nothing needs any more, in memory. */
 void upkeep_prune(Store *store);

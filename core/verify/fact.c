@@ -6,7 +6,13 @@ struct Facts {
     GPtrArray *by_id; /* NULL where there is none */
     GHashTable *set;  /* filled on first need: select only reads facts */
     GStringChunk *texts;
+    guint count;
 };
+
+typedef struct {
+    Fact fact;
+    guint rank; /* how many have lower ids */
+} Kept;
 
 static guint hash_fact(gconstpointer pointer)
 {
@@ -44,8 +50,8 @@ void facts_restore(Facts *facts, Fact fact)
 {
     fact.subject = g_string_chunk_insert_const(facts->texts, fact.subject);
     fact.name = *fact.name ? g_string_chunk_insert(facts->texts, fact.name) : "";
-    Fact *copy = g_new(Fact, 1);
-    *copy = fact;
+    Kept *copy = g_new(Kept, 1);
+    *copy = (Kept){fact, facts->count++};
     g_ptr_array_set_size(facts->by_id, (gint)fact.id);
     g_ptr_array_add(facts->by_id, copy);
     if (facts->set)
@@ -70,6 +76,24 @@ const Fact *facts_get(Facts *facts, FactKind kind, const char *subject, const ch
 const Fact *facts_by_id(const Facts *facts, uint64_t id)
 {
     return id < facts->by_id->len ? facts->by_id->pdata[id] : NULL;
+}
+
+bool facts_has_all(const Facts *facts, uint64_t first, uint64_t last)
+{
+    const Kept *low = (const Kept *)facts_by_id(facts, first);
+    const Kept *high = (const Kept *)facts_by_id(facts, last);
+    return low && high && first <= last && high->rank - low->rank == last - first;
+}
+
+void facts_append_range(const Facts *facts, uint64_t first, uint64_t last, GPtrArray *list)
+{
+    for (uint64_t id = first; id <= last; id++)
+        g_ptr_array_add(list, facts->by_id->pdata[id]);
+}
+
+guint facts_count(const Facts *facts)
+{
+    return facts->count;
 }
 
 uint32_t facts_limit(const Facts *facts)

@@ -112,6 +112,12 @@ void facts_restore(Facts *facts, Fact fact);
 /* NULL if there is none. */
 const Fact *facts_by_id(const Facts *facts, uint64_t id);
 
+/* Whether each id from `first` to `last` has a fact. */
+bool facts_has_all(const Facts *facts, uint64_t first, uint64_t last);
+void facts_append_range(const Facts *facts, uint64_t first, uint64_t last, GPtrArray *list);
+
+guint facts_count(const Facts *facts);
+
 /* One more than the highest id. */
 uint32_t facts_limit(const Facts *facts);
 

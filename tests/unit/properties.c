@@ -29,11 +29,12 @@ static void a_list_of_facts_survives_packing(void **state)
         }
         g_autoptr(GBytes) packed = fact_list_pack(list);
         g_autoptr(GPtrArray) unpacked = fact_list_unpack(facts, packed);
+        assert_int_equal(fact_list_count(facts, packed), unpacked->len);
         assert_int_equal(unpacked->len, list->len);
         assert_memory_equal(unpacked->pdata, list->pdata, list->len * sizeof(gpointer));
     }
     g_autoptr(GBytes) beyond = g_bytes_new_static("\xd0\x0f\x01", 3); /* ids 1000 and 1001 */
-    assert_null(fact_list_unpack(facts, beyond));
+    assert_int_equal(fact_list_count(facts, beyond), -1);
     facts_free(facts);
 }
 

@@ -20,17 +20,17 @@ static void add(const Chronicle *chronicle, const char *test, const char *name, 
 /* A part of a program passing is no result of the whole, or another part's failure would look like a flake. */
 static void add_ran(const Chronicle *chronicle, const TestResult *result)
 {
-    g_auto(GStrv) failed = g_strsplit(result->failed_cases, "\n", -1);
+    g_autoptr(GHashTable) failed = set_of_lines(result->failed_cases);
     bool has_failed = result->verdict == VERDICT_FAILED;
-    if (!result->skip || (has_failed && !*failed))
+    if (!result->skip || (has_failed && !*result->failed_cases))
         add(chronicle, result->name, NULL, has_failed ? RESULT_FAILED : RESULT_PASSED,
             result->skip ? -1 : result->seconds);
-    if (!result->case_seconds || (has_failed && !*failed))
+    if (!result->case_seconds || (has_failed && !*result->failed_cases))
         return;
     double start = result->seconds;
     EACH_ENTRY (name, const double, seconds, result->case_seconds) {
-        add(chronicle, result->name, name,
-            g_strv_contains((const char *const *)failed, name) ? RESULT_FAILED : RESULT_PASSED, *seconds);
+        add(chronicle, result->name, name, g_hash_table_contains(failed, name) ? RESULT_FAILED : RESULT_PASSED,
+            *seconds);
         start -= *seconds;
     }
     add(chronicle, result->name, "", RESULT_PASSED, MAX(start, 0));

@@ -109,8 +109,11 @@ static void finish(Project *project, const char *folder, Ending *ending, GError 
     else if (*problem || error)
         verb_say("warning: %s; %s", (error ? error : *problem)->message,
                  is_stored ? "every test ran" : "this run is not stored");
+    guint skipped = g_hash_table_size(decider_skips(ending->decider));
     if (is_stored)
         outcome_say(&ending->outcome);
+    else if (skipped)
+        verb_say("live: skipped %u test%s, in whole or in part", skipped, plural(skipped));
 }
 
 int pass_run(const Pass *pass, bool *was_interrupted)
