@@ -5,6 +5,7 @@
 #include "analyzer/results.h"
 #include "analyzer/split.h"
 #include "core/store/upkeep.h"
+#include "core/verify/modules.h"
 
 static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
 {
@@ -27,6 +28,22 @@ static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
         test_set_incomplete(analysis, test, DUMP__CAUSE__WAS_SKIPPED, "");
 }
 
+static void read_modules_ahead(const Analysis *analysis)
+{
+    World *world = analysis->world;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH_POINTER (const Process, process, analysis->recording->processes) {
+        EACH_POINTER (const Event, event, process->events) {
+            if (event->kind != DUMP__KIND__MODULE || !event->number || !process->test ||
+                process->test->was_skipped || !g_hash_table_add(seen, event->path))
+                continue;
+            g_autofree char *path = event_resolve(world, event);
+            if (!modules_read_ahead(world, project_relative(world->project, path)))
+                return;
+        }
+    }
+}
+
 static void analyze_recording(World *world, Store *store, const Recording *recording, GHashTable *skips,
                               AnalyzeSummary *summary)
 {
@@ -41,6 +58,7 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
     verdicts_judge(analysis);
     skips_find(analysis, store, skips);
     servers_find(analysis);
+    read_modules_ahead(analysis);
 
     g_autoptr(Tree) tree = tree_read(world);
     g_autoptr(Code) code = code_new(analysis, tree);
@@ -104,6 +122,8 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
             return error_set(error, ERROR_USAGE,
                              "there is no folder %s; record first, as in: reckon record -- make test", *folder);
     g_autoptr(World) world = world_new(project);
+    if (options.world)
+        world_borrow_modules(world, options.world);
     g_autoptr(Store) store = open_store(world, summary, error);
     if (!store)
         return false;

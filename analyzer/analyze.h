@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *cases;            /* their names; NULL for the whole test */
     GPtrArray *proven;           /* those of them whose trace verifies */
     GArray *stand_ins;           /* Scope: for the rest, which are other lanes' */
+    char *order;                 /* of all its cases, as a FACT_CASE_ORDER names it; or NULL */
     bool runs_no_case;           /* its program starts all the same */
 } Skip;
 
@@ -51,6 +52,7 @@ typedef struct {
     GHashTable *skips; /* a process's id (uint64_t *) to its Skip; or NULL */
     void (*before_commit)(Store *store, const AnalyzeSummary *summary, void *context); /* or NULL */
     void *context;
+    World *world; /* one that has modules read already, or NULL */
 } AnalyzeOptions;
 
 /*

@@ -8,6 +8,7 @@
 #include "core/image/registrars.h"
 #include "core/image/units.h"
 #include "core/image/x86/registers.h"
+#include "core/verify/listed_cases.h"
 #include "core/verify/modules.h"
 
 enum { ATOM_FACT_KINDS = FACT_WATCHED - FACT_FUNCTION + 1 };
@@ -328,12 +329,35 @@ static void add_looked_up(Code *code, FoundTest *test, const Process *process, c
                 add_export(code, test, probed, event->name);
 }
 
+/* False unless the function lists cases. */
+static bool enter_lister(Code *code, FoundTest *test, Probed *probed, uint32_t index)
+{
+    Analysis *analysis = code->analysis;
+    const Framework *framework = test->split->framework;
+    Image *image = probed->module->image;
+    g_autoptr(Lister) lister = lister_read(image, index, framework, analysis->world->project->settings);
+    if (!lister)
+        return false;
+    g_autofree char *name = listed_cases_name(image_atom(image, index), framework, lister);
+    g_ptr_array_add(test->facts,
+                    (gpointer)facts_get(analysis->facts, FACT_LISTED, probed->subject, name, lister->rest));
+    add_atom_fact(code, test, probed, index, FACT_LISTER);
+    reach_add(probed->reach, index, REACH_INCLUDED);
+    return true;
+}
+
 static void add_scope(Code *code, FoundTest *test, FoundScope *scope, Loaded *loaded, Probed **by_module)
 {
     test->sink = scope->facts;
     loaded->has_reported = scope->has_reported;
-    EACH (const Place, place, scope->entered)
-        enter(by_module[place->module], place->atom, loaded);
+    bool may_list = scope == test->split->shared && !scope->has_reported;
+    g_autoptr(GHashTable) tried = may_list ? g_hash_table_new(NULL, NULL) : NULL;
+    EACH (const Place, place, scope->entered) {
+        Probed *probed = by_module[place->module];
+        if (!may_list || (g_hash_table_add(tried, walk_atom(test->split->walk, *place)) &&
+                          !enter_lister(code, test, probed, place->atom)))
+            enter(probed, place->atom, loaded);
+    }
     add_shared_data(code, test, loaded);
     EACH_POINTER (Probed, probed, loaded->probed) {
         if (add_reached(code, test, probed, loaded->has_reported))
@@ -378,11 +402,13 @@ static void add_process(Code *code, FoundTest *test, const Process *process)
     }
     if (!loaded.has_project_module)
         return;
+    bool is_split = test->split && test->split->process == process && !test->cause;
     analysis_add(code->analysis, test, FACT_BINDINGS, subjects->str, "");
     EACH_POINTER (const Probed, probed, probed_modules)
-        analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject, "");
+        analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject,
+                     is_split && probed->module->image->has_registrars ? "less registrars" : "");
     add_looked_up(code, test, process, &loaded);
-    if (test->split && test->split->process == process && !test->cause) {
+    if (is_split) {
         add_scopes(code, test, &loaded);
         return;
     }

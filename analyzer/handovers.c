@@ -90,7 +90,7 @@ static void collect_inherited(Analysis *analysis, FoundTest *test, GPtrArray *fa
             EACH_POINTER (Fact, fact, list)
                 if (fact->kind < FACT_SOURCE)
                     g_ptr_array_add(
-                        facts, fact->kind == FACT_CASE_LIST
+                        facts, fact->kind == FACT_CASE_LIST || fact->kind == FACT_LISTED
                                    ? (gpointer)analysis_observe(analysis, FACT_LOADED_BYTES, fact->subject, "")
                                    : fact);
         EACH (const Handover, handover, giver->handovers)

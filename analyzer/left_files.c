@@ -34,7 +34,9 @@ void left_files_note(Split *split, GHashTable *makers, const char *path, const E
     }
     FoundScope *left = split_add_scope(split, SCOPE_LEFT, path_base_name(path));
     split_inherit(split, left, scope);
-    EACH_POINTER (FoundScope, open, split_segment_at(split, event->time)->cases)
+    EACH_POINTER (FoundScope, open, split_segment_at(split, event->time)->cases) {
         split_inherit(split, left, open);
+        open->leaves_files = true;
+    }
     g_hash_table_insert(makers, g_strdup(path), left);
 }

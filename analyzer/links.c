@@ -179,6 +179,13 @@ static void change_globals(Links *links, const Segment *segment)
     }
 }
 
+static void leave_in_process(Links *links, const Segment *segment, const char *name, FoundScope **left)
+{
+    *left = leave(links, segment, name, *left);
+    EACH_POINTER (FoundScope, open, segment->cases)
+        add_note_to(links, open, FACT_LEAVES, name);
+}
+
 static void change_process(Links *links, const Segment *segment)
 {
     bool has_set_variables = false;
@@ -188,9 +195,9 @@ static void change_process(Links *links, const Segment *segment)
         has_set_variables = true;
     }
     if (has_set_variables)
-        links->split->environment = leave(links, segment, "the environment", links->split->environment);
+        leave_in_process(links, segment, LEAVES_VARIABLES, &links->split->environment);
     if (segment->cut && segment->cut->detail & DUMP__SIGN__CHANGED_DIRECTORY)
-        links->unplaced = leave(links, segment, "the working directory", links->unplaced);
+        leave_in_process(links, segment, LEAVES_DIRECTORY, &links->unplaced);
 }
 
 /* Probes cannot tell threads apart, so a thread is taken to have done all that happened while it ran. */
@@ -248,8 +255,10 @@ static guint inherit_variables(Links *links, const Segment *segment, guint next)
     return next;
 }
 
-static void add_reads(Links *links, FoundScope *scope)
+static void add_notes(Links *links, FoundScope *scope)
 {
+    if (scope->leaves_files)
+        add_note_to(links, scope, FACT_LEAVES, LEAVES_FILES);
     if (!scope->uses)
         return;
     EACH_ENTRY (global, void, use, scope->uses)
@@ -290,7 +299,7 @@ void links_find(Analysis *analysis, FoundTest *test)
     follow_segments(&links);
     caches_inherit(split, links.heap);
     EACH_POINTER (FoundScope, scope, split->scopes)
-        add_reads(&links, scope);
+        add_notes(&links, scope);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(*tables[i]);
     for (size_t i = 0; i < place_count; i++)

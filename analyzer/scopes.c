@@ -72,7 +72,7 @@ static void add_old_facts(const Store *store, const Trace *old, GPtrArray *facts
     EACH_POINTER (const Fact, fact, old_facts) {
         bool is_replaced = fact->kind == FACT_MODULE || fact->kind == FACT_CASE_LIST
                                ? g_hash_table_contains(modules, fact->subject)
-                               : fact->kind >= FACT_CASE_PROGRAM;
+                               : fact->kind >= FACT_CASE_PROGRAM || fact->kind == FACT_LISTED;
         if (!is_replaced)
             g_ptr_array_add(facts, (gpointer)fact);
     }

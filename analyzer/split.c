@@ -259,6 +259,19 @@ static void keep_failing_cases(Split *split)
     }
 }
 
+/* Where a list stands in for the code that registers cases, only the list shows that one has moved. */
+static void note_order(Analysis *analysis, FoundTest *test, const Split *split)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    EACH_POINTER (const FoundScope, scope, split->scopes)
+        if (scope->kind == SCOPE_CASE)
+            g_ptr_array_add(names, scope->name);
+    g_autofree char *order = test->skip ? g_strdup(test->skip->order) : lines_join(names);
+    if (order && strchr(order, '\n') && split->framework->read_list)
+        g_ptr_array_add(test->facts,
+                        (gpointer)facts_get(analysis->facts, FACT_CASE_ORDER, "", order, DIGEST_UNKNOWN));
+}
+
 static void take_split(Analysis *analysis, FoundTest *test, Split *split)
 {
     const Project *project = analysis->world->project;
@@ -272,6 +285,7 @@ static void take_split(Analysis *analysis, FoundTest *test, Split *split)
     g_ptr_array_add(test->facts,
                     (gpointer)facts_get(analysis->facts, FACT_CASE_PROGRAM, project_relative(project, path),
                                         how->str, DIGEST_UNKNOWN));
+    note_order(analysis, test, split);
     keep_failing_cases(split);
     test->split = split;
 }

@@ -15,7 +15,7 @@ typedef struct FoundScope {
     char *name;
     GPtrArray *facts, *parents;
     GArray *entered; /* Place, in the split's walk */
-    bool has_failed, has_reported;
+    bool has_failed, has_reported, leaves_files;
     uint64_t nanoseconds;
     int64_t result;
     GHashTable *uses; /* links.c's: the name of a global to its GLOBAL_ bits; or NULL */

@@ -1,6 +1,5 @@
 #include "selector/cases.h"
 
-#include "core/framework/listing.h"
 #include "core/store/fact_list.h"
 
 #include <string.h>
@@ -101,61 +100,6 @@ static void check_scopes(Cases *cases, const Test *last)
         tell_heirs(cases, g_array_index(cases->news, uint32_t, i));
 }
 
-static bool list_may_have_changed(const Cases *cases)
-{
-    EACH_POINTER (const Fact, fact, cases->facts)
-        if (fact->kind == FACT_CASE_LIST &&
-            verifier_is_rebuilt(cases->rules->verifier, cases->facts, fact->subject) &&
-            !verifier_holds(cases->rules->verifier, fact))
-            return true;
-    return false;
-}
-
-const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program)
-{
-    Project *project = rules->world->project;
-    gpointer names = NULL;
-    if (g_hash_table_lookup_extended(rules->listings, program, NULL, &names))
-        return names;
-    g_auto(GStrv) parts = g_strsplit(program->name, "\n", -1);
-    const Framework *framework = g_strv_length(parts) >= 2 ? framework_named(parts[0]) : NULL;
-    g_autofree char *path = path_resolve(program->subject, project->root);
-    g_autofree char *folder = framework ? path_resolve(parts[1], project->root) : NULL;
-    /* A store from elsewhere may name any program. */
-    if (framework && project_contains(project, path) &&
-        modules_use_framework(rules->world, program->subject, framework))
-        names = listing_ask(framework, path, project_contains(project, folder) ? folder : project->root,
-                            (const char *const *)parts + 2);
-    g_hash_table_insert(rules->listings, (gpointer)program, names);
-    return names;
-}
-
-/* The cases that there are today: a new set, or NULL if the program does not say. */
-static GHashTable *find_cases(const Cases *cases, GHashTable *known)
-{
-    const Fact *program = facts_find_kind(cases->facts, FACT_CASE_PROGRAM);
-    bool has_changed = list_may_have_changed(cases);
-    g_autoptr(GHashTable) names = table_new(NULL);
-    EACH_ENTRY (name, void, unused, known) {
-        g_autofree char *only_it = g_hash_table_size(known) == 1 ? g_strconcat("=", name, "\n", NULL) : NULL;
-        g_autofree char *filters = only_it && program ? g_strconcat(program->name, "\n", NULL) : NULL;
-        has_changed &= !filters || !strstr(filters, only_it); /* as with gtest_discover_tests() */
-        set_add(names, name);
-    }
-    if (!has_changed)
-        return g_steal_pointer(&names);
-    const GPtrArray *listed = program ? rules_list_cases(cases->rules, program) : NULL;
-    bool has_known = false;
-    g_hash_table_remove_all(names);
-    for (guint i = 0; listed && i < listed->len; i++) {
-        has_known |= g_hash_table_contains(known, listed->pdata[i]);
-        /* A second case with an old name would hide behind the first. */
-        if (!set_add(names, listed->pdata[i]))
-            return NULL;
-    }
-    return has_known ? g_steal_pointer(&names) : NULL;
-}
-
 static void pull_parents(Cases *cases, uint32_t index)
 {
     const GArray *scopes = cases->trace->scopes;
@@ -211,11 +155,14 @@ void cases_decide(const Rules *rules, const Upcoming *test, const GPtrArray *fac
     g_autoptr(GArray) news = g_array_new(false, false, sizeof(uint32_t));
     Cases cases = {rules, decision->trace, facts, .news = news};
     g_autoptr(GHashTable) known = scopes_index_cases(scopes);
-    g_autoptr(GHashTable) names = find_cases(&cases, known);
-    if (!names) {
-        decision_add(decision, "R1", "its list of cases may have changed, and the program does not give it");
+    g_auto(Roster) roster = roster_find(rules, decision->trace, facts, known);
+    if (roster.doubt) {
+        decision_add(decision, "R1", "%s", roster.doubt);
         return;
     }
+    GHashTable *names = roster.names;
+    cases.additions = roster.additions;
+    decision->order = g_steal_pointer(&roster.order);
     EACH_ENTRY (name, void, unused, names)
         cases.has_new_cases |= !g_hash_table_contains(known, name);
     cases.states = g_new0(ScopeState, scopes->len);

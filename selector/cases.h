@@ -3,7 +3,7 @@
 #define SELECTOR_CASES_H
 
 #include "core/verify/walk.h"
-#include "selector/rules.h"
+#include "selector/roster.h"
 
 typedef struct {
     GArray *reasons; /* why what it holds can no longer be trusted; or NULL */
@@ -17,6 +17,7 @@ typedef struct {
     ScopeState *states;     /* by scope */
     GPtrArray *heirs;       /* see scopes_find_heirs() */
     GArray *news;           /* uint32_t: the scopes that have got reasons or have been pulled, in that order */
+    GArray *additions;      /* the roster's */
     bool has_new_cases;
 } Cases;
 

@@ -48,6 +48,7 @@ void decision_free(Decision *decision)
 {
     g_array_unref(decision->reasons);
     g_clear_pointer(&decision->cases, g_hash_table_unref);
+    g_free(decision->order);
     g_free(decision);
 }
 
@@ -66,6 +67,8 @@ void decision_merge(Decision *decision, Decision *other)
         g_clear_pointer(&decision->cases, g_hash_table_unref);
         decision->trace = other->trace;
         decision->cases = g_steal_pointer(&other->cases);
+        g_free(decision->order);
+        decision->order = g_steal_pointer(&other->order);
         decision->running_cases = other->running_cases;
         decision->must_start = other->must_start;
     }

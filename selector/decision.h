@@ -18,7 +18,8 @@ typedef struct {
     const Trace *trace; /* the one that verifies, or else the one that the reasons are about; or NULL */
     const Scope *scope; /* of a case that is in that trace */
     GHashTable
-        *cases; /* a name to its Decision, if the test is split; they count only while it has no reasons */
+        *cases;  /* a name to its Decision, if the test is split; they count only while it has no reasons */
+    char *order; /* of those, as a FACT_CASE_ORDER names it; or NULL */
     guint running_cases;
     bool must_start; /* for the sake of its output, even if no case runs */
 } Decision;

@@ -18,6 +18,7 @@ typedef struct {
     Cases *cases;
     GHashTable *globals;
     Walk *walk;
+    bool *is_added; /* by the id of a function's fact */
 } NewLinks;
 
 static void global_free(gpointer pointer)
@@ -33,21 +34,39 @@ static GPtrArray *facts_of(const Cases *cases, uint32_t scope)
     return fact_list_unpack(cases->rules->store->facts, scope_at(cases->trace->scopes, scope)->packed_facts);
 }
 
+static Global *global_named(GHashTable *globals, const char *name)
+{
+    Global *global = g_hash_table_lookup(globals, name);
+    if (!global) {
+        global = g_new(Global, 1);
+        *global = (Global){g_array_new(false, false, sizeof(uint32_t)),
+                           .writers = g_array_new(false, false, sizeof(uint32_t))};
+        g_hash_table_insert(globals, (gpointer)name, global);
+    }
+    return global;
+}
+
+/* The global that a fact is about, or the state of the process that it was read from; or NULL. */
+static const char *global_of(const Fact *fact)
+{
+    if (fact->kind == FACT_LEAVES || fact_is_read_of_global(fact))
+        return fact->name;
+    if (fact->kind >= FACT_MENTIONED && fact->kind <= FACT_ENVIRONMENT)
+        return LEAVES_VARIABLES;
+    return fact_is_of_path(fact) ? LEAVES_DIRECTORY : NULL;
+}
+
 static GHashTable *find_globals(const Cases *cases)
 {
     GHashTable *globals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, global_free);
+    g_autofree Global **by_id = g_new0(Global *, facts_limit(cases->rules->store->facts));
     for (uint32_t i = 0; i < cases->trace->scopes->len; i++) {
         g_autoptr(GPtrArray) facts = facts_of(cases, i);
         EACH_POINTER (const Fact, fact, facts) {
-            if (fact->kind != FACT_LEAVES && !fact_is_read_of_global(fact))
+            if (!global_of(fact))
                 continue;
-            Global *global = g_hash_table_lookup(globals, fact->name);
-            if (!global) {
-                global = g_new(Global, 1);
-                *global = (Global){g_array_new(false, false, sizeof(uint32_t)),
-                                   .writers = g_array_new(false, false, sizeof(uint32_t))};
-                g_hash_table_insert(globals, (gpointer)fact->name, global);
-            }
+            Global *global = by_id[fact->id] ? by_id[fact->id] : global_named(globals, global_of(fact));
+            by_id[fact->id] = global;
             g_array_append_val(fact->kind == FACT_LEAVES ? global->writers : global->readers, i);
             global->points_to_heap |= fact->kind == FACT_READS_HEAP;
         }
@@ -58,6 +77,26 @@ static GHashTable *find_globals(const Cases *cases)
             global->has_guard = true;
     }
     return globals;
+}
+
+/* What the C library keeps for the whole process links cases as a global does. */
+static void find_uses_of_process(const Image *image, const Atom *atom, GArray *uses)
+{
+    const struct {
+        Patterns functions;
+        GlobalUse use;
+    } calls[] = {
+        {PATTERNS("setenv", "putenv", "unsetenv", "clearenv"), {LEAVES_VARIABLES, GLOBAL_WRITTEN, false}},
+        {PATTERNS("*getenv", "exec*", "posix_spawn*", "system", "popen"),
+         {LEAVES_VARIABLES, GLOBAL_READ, false}},
+        {PATTERNS("chdir", "fchdir"), {LEAVES_DIRECTORY, GLOBAL_WRITTEN, false}},
+    };
+    EACH_REFERENCE (reference, image, atom) {
+        bool is_import = reference->atom >= image->code_count && reference->atom < image->data_first;
+        for (size_t i = 0; is_import && i < G_N_ELEMENTS(calls); i++)
+            if (symbol_matches_any(image_atom(image, reference->atom)->symbol, calls[i].functions))
+                g_array_append_val(uses, calls[i].use);
+    }
 }
 
 static void link_to(NewLinks *links, const GlobalUse *use, bool is_changed_code)
@@ -87,6 +126,8 @@ static void walk_on(NewLinks *links, bool is_changed_code)
     g_autoptr(GArray) uses = g_array_new(false, false, sizeof(GlobalUse));
     for (Place place; walk_next(walk, &place); uses->len = 0) {
         walk_find_uses(walk, place, uses);
+        if (is_changed_code)
+            find_uses_of_process(walk_image(walk, place.module), walk_atom(walk, place), uses);
         EACH (const GlobalUse, use, uses)
             link_to(links, use, is_changed_code);
         EACH_REFERENCE (reference, walk_image(walk, place.module), walk_atom(walk, place))
@@ -101,21 +142,27 @@ static void add_functions(NewLinks *links, uint32_t scope, bool only_changed)
     if (scope_at(cases->trace->scopes, scope)->kind == SCOPE_CHILD)
         return; /* it has globals of its own */
     g_autoptr(GPtrArray) facts = facts_of(cases, scope);
-    EACH_POINTER (const Fact, fact, facts)
-        if (fact_is_of_function(fact) &&
-            (!only_changed ||
-             (verifier_is_rebuilt(verifier, cases->facts, fact->subject) && !verifier_holds(verifier, fact))))
-            walk_add(links->walk, walk_find(links->walk, fact));
+    EACH_POINTER (const Fact, fact, facts) {
+        if (!fact_is_of_function(fact) || links->is_added[fact->id] ||
+            (only_changed &&
+             (!verifier_is_rebuilt(verifier, cases->facts, fact->subject) || verifier_holds(verifier, fact))))
+            continue;
+        links->is_added[fact->id] = true;
+        walk_add(links->walk, walk_find(links->walk, fact));
+    }
 }
 
 static GHashTable *find_traced_functions(const Cases *cases)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autofree bool *is_seen = g_new0(bool, facts_limit(cases->rules->store->facts));
     for (uint32_t i = 0; i <= cases->trace->scopes->len; i++) {
         g_autoptr(GPtrArray) facts = i ? facts_of(cases, i - 1) : g_ptr_array_ref((GPtrArray *)cases->facts);
-        EACH_POINTER (const Fact, fact, facts)
-            if (fact_is_of_function(fact))
+        EACH_POINTER (const Fact, fact, facts) {
+            if (fact_is_of_function(fact) && !is_seen[fact->id])
                 g_hash_table_add(names, (gpointer)fact->name);
+            is_seen[fact->id] = true;
+        }
     }
     return names;
 }
@@ -146,15 +193,30 @@ static void add_new_cases(NewLinks *links)
         walk_add(walk, *place);
 }
 
+static void add_addition(Walk *walk, const Addition *addition)
+{
+    Place lister = {walk_module(walk, addition->subject), NO_ATOM};
+    if (lister.module == UINT32_MAX)
+        return;
+    const Image *image = walk_image(walk, lister.module);
+    lister.atom = image_code_at(image, addition->start);
+    EACH_REFERENCE (reference, image, walk_atom(walk, lister))
+        if (reference->site >= addition->start && reference->site < addition->end)
+            walk_add(walk, walk_target(walk, lister, reference));
+}
+
 void new_links_follow(Cases *cases)
 {
     g_autoptr(GHashTable) globals = find_globals(cases);
     if (!g_hash_table_size(globals))
         return;
     g_autoptr(Walk) walk = walk_of_trace(cases->rules->world, cases->facts);
-    NewLinks links = {cases, globals, walk};
+    g_autofree bool *is_added = g_new0(bool, facts_limit(cases->rules->store->facts));
+    NewLinks links = {cases, globals, walk, is_added};
     if (cases->has_new_cases)
         add_new_cases(&links);
+    EACH (const Addition, addition, cases->additions)
+        add_addition(walk, addition);
     for (guint i = 0; i < cases->news->len; i++)
         add_functions(&links, g_array_index(cases->news, uint32_t, i), true);
     walk_on(&links, true);

@@ -73,6 +73,17 @@ void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *
         check_files(rules, trace, facts, decision);
 }
 
+void rules_read_ahead(const Rules *rules)
+{
+    const GPtrArray *runs = rules->store->runs;
+    if (!runs->len || rules->by_module)
+        return;
+    EACH_POINTER (const Fact, fact, ((const Run *)runs->pdata[runs->len - 1])->facts)
+        if (fact->kind == FACT_MODULE && !verifier_holds(rules->verifier, fact) &&
+            !modules_read_ahead(rules->world, fact->subject))
+            return;
+}
+
 bool rules_need_changes(const Rules *rules)
 {
     const Settings *settings = rules->world->project->settings;

@@ -29,6 +29,9 @@ typedef struct {
 /* The caller frees the result. */
 Decision *rules_apply(const Rules *rules, const Upcoming *test);
 
+/* Starts reading the modules that have been rebuilt since the latest run. */
+void rules_read_ahead(const Rules *rules);
+
 /* Whether even a live run needs `changes`. */
 bool rules_need_changes(const Rules *rules);
 
@@ -38,7 +41,7 @@ void rules_check_settings(const Rules *rules, const Trace *trace, const char *id
 void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
                        Decision *decision);
 
-/* From cases.c: the names that a FACT_CASE_PROGRAM lists today, or NULL. The rules own them. */
+/* From roster.c: the names that a FACT_CASE_PROGRAM lists today, or NULL. The rules own them. */
 const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program);
 
 /* The caller sets `changes` and the flags. */

@@ -110,6 +110,7 @@ static void select_from_store(Selection *selection, World *world, const SelectOp
     g_autoptr(GHashTable) none = table_new(NULL);
     rules.changes = changes_new(world, store, rules.verifier, options->changed ? options->changed : none);
     rules.by_module = options->by_module;
+    rules_read_ahead(&rules);
     suites_find_doubts(suites, rules.changes, selection->doubts);
     EACH_POINTER (const KnownSuite, suite, suites)
         if (!suite->is_replaced)

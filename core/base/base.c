@@ -32,6 +32,14 @@ GHashTable *set_of_lines(const char *text)
     return set;
 }
 
+char *lines_join(const GPtrArray *list)
+{
+    GString *text = g_string_new(NULL);
+    EACH_POINTER (const char, line, list)
+        g_string_append(g_string_append(text, line_index ? "\n" : ""), line);
+    return g_string_free(text, false);
+}
+
 static int compare_texts(gconstpointer left, gconstpointer right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

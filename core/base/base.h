@@ -57,6 +57,9 @@ GHashTable *table_new(GDestroyNotify free_value);
 /* Adds a copy of `text` to a table used as a set. True if it was new. */
 bool set_add(GHashTable *set, const char *text);
 
+/* One string on each line, with no end after the last. The caller frees it. */
+char *lines_join(const GPtrArray *list);
+
 /* A new set of the lines of a text. */
 GHashTable *set_of_lines(const char *text);
 

@@ -13,6 +13,9 @@
 #include "schemas/dump.pb-c.h"
 #include "schemas/mark_format.h"
 
+/* UndefinedBehaviorSanitizer calls it for each report. */
+#define UBSAN_REPORTS "__ubsan_on_report"
+
 typedef const char *const *Patterns;
 #define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -63,6 +66,7 @@ typedef struct {
     Patterns own;           /* its state, which links no cases */
     const Reporter *reporters;
     const Registration *registration;
+    Patterns adders; /* functions that add or run one case, and are given no text but its name */
 
     /* Those of a program's arguments that choose cases. They must not be able to do anything else. */
     Patterns filters;

@@ -14,4 +14,5 @@ static const MarkRule marks[] = {{"g_test_add_func", ADDS(0, FROM_RSI)},
 
 static const Reporter reporters[] = {{"g_assertion_message*", .line = LINE_IN_RDX}, {0}};
 
-const Framework glib_framework = {"GLib", .marks = marks, .reporters = reporters};
+const Framework glib_framework = {"GLib", .marks = marks, .reporters = reporters,
+                                  .adders = PATTERNS("g_test_add_*")};

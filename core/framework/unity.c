@@ -24,4 +24,5 @@ static const Reporter reporters[] = {{"UnityAssertEqualNumber", .line = LINE_IN_
                                      {0}};
 
 const Framework unity_framework = {"Unity", .marks = marks, .own = PATTERNS("Unity", "UnityFixture"),
-                                   .reporters = reporters};
+                                   .reporters = reporters,
+                                   .adders = PATTERNS("UnityDefaultTestRun", "run_test")};

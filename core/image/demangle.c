@@ -1,6 +1,7 @@
 #include "core/image/demangle.h"
 
 #include "core/base/base.h"
+#include "core/base/settings.h"
 
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>
@@ -27,4 +28,11 @@ char *demangle_name(const char *name)
 char *demangle_without_parameters(const char *symbol)
 {
     return demangle(symbol, DMGL_NO_OPTS);
+}
+
+char *demangle_case_function(const char *symbol, const GPtrArray *patterns)
+{
+    /* A part or a copy that the compiler made has a dot in its name, and is no whole case. */
+    g_autofree char *name = patterns->len && !strchr(symbol, '.') ? demangle_without_parameters(symbol) : NULL;
+    return name && patterns_match(patterns, name) ? g_steal_pointer(&name) : NULL;
 }

@@ -110,7 +110,9 @@ static GHashTable *read_version_names(const ElfFile *file)
     Elf_Data *table = find_table(file, SHT_GNU_verdef, &header);
     GElf_Verdef definition = {.vd_next = 1};
     GElf_Verdaux name;
-    for (unsigned at = 0; table && definition.vd_next && gelf_getverdef(table, (int)at, &definition);
+    int left = VERSION_INDEX; /* the entries may lead round in a circle */
+    for (unsigned at = 0;
+         table && definition.vd_next && left-- > 0 && gelf_getverdef(table, (int)at, &definition);
          at += definition.vd_next)
         if (!(definition.vd_flags & VER_FLG_BASE) &&
             gelf_getverdaux(table, (int)(at + definition.vd_aux), &name))
@@ -119,11 +121,11 @@ static GHashTable *read_version_names(const ElfFile *file)
 
     table = find_table(file, SHT_GNU_verneed, &header);
     GElf_Verneed library = {.vn_next = 1};
-    for (unsigned at = 0; table && library.vn_next && gelf_getverneed(table, (int)at, &library);
+    for (unsigned at = 0; table && library.vn_next && left-- > 0 && gelf_getverneed(table, (int)at, &library);
          at += library.vn_next) {
         GElf_Vernaux need = {.vna_next = 1};
-        for (unsigned next = at + library.vn_aux; need.vna_next && gelf_getvernaux(table, (int)next, &need);
-             next += need.vna_next)
+        for (unsigned next = at + library.vn_aux;
+             need.vna_next && left-- > 0 && gelf_getvernaux(table, (int)next, &need); next += need.vna_next)
             g_hash_table_insert(names, GUINT_TO_POINTER(need.vna_other),
                                 (gpointer)text_at(file, header.sh_link, need.vna_name));
     }

@@ -99,7 +99,13 @@ static Digest hash_bytes(const Image *image, const Atom *atom)
     uint64_t used = size;
     while (used && !bytes[used - 1])
         used--;
-    Digest content = digest_rooted(bytes, used, image->root);
+    /* What nothing refers to starts with whatever padding aligns it. */
+    bool is_padded = hash_is_left_over(atom) && !atom->reference_count && !atom->is_text && !atom->keeps_zeros;
+    uint64_t first = 0;
+    while (is_padded && first < used && !bytes[first])
+        first++;
+    Digest content = digest_rooted(bytes + first, used - first, image->root);
+    content = is_padded ? digest_mix_number(content, (atom->start + first) % 16) : content;
     return digest_mix_number(content, is_piece && !atom->keeps_zeros ? 0 : size - used);
 }
 
@@ -223,4 +229,11 @@ Digest hash_atom(Image *image, uint32_t index, HashMode mode)
     while (hashes->frames->len)
         continue_visit(image, mode);
     return hashes->nodes[mode][index].whole;
+}
+
+Digest hash_reference(Image *image, const Reference *reference, HashMode mode)
+{
+    Digest target = is_masked(reference, mode) ? DIGEST_UNKNOWN : hash_target(image, reference);
+    return is_followed(image, reference, mode) ? digest_mix(target, hash_atom(image, reference->atom, mode))
+                                               : target;
 }

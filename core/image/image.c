@@ -31,7 +31,8 @@ Image *image_open(const char *path, GError **error)
     Image *image = g_new0(Image, 1);
     image->elf = elf;
     image->atoms = g_array_new(false, false, sizeof(Atom));
-    image->references = g_array_sized_new(false, false, sizeof(Reference), 1);
+    image->references =
+        g_array_sized_new(false, false, sizeof(Reference), (guint)MIN(elf->size / 32, 1 << 22) + 1);
     image->system_calls = g_array_new(false, false, sizeof(uint64_t));
     image->texts = g_string_chunk_new(1 << 16);
     image->by_name = g_hash_table_new(g_str_hash, g_str_equal);
@@ -60,6 +61,7 @@ void image_link(Image *image, const char *root)
     imports_resolve_code(image);
     data_find(image);
     references_bind(image);
+    checks_find(image);
     registrars_find(image);
     names_assign(image);
     lines_find(image);

@@ -48,7 +48,7 @@ typedef struct {
     bool is_text : 1;          /* a piece that is one C string */
     bool is_operand : 1;       /* a piece that one load reads whole */
     bool is_jump_table : 1;
-    bool is_location : 1; /* a Rust source position */
+    bool is_location : 1; /* a Rust source position, or the description of a sanitizer's check */
     bool keeps_zeros : 1; /* a piece that lies between two labels has no padding to trim */
 } Atom;
 

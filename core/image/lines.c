@@ -139,16 +139,28 @@ static void find_line(Image *image, const Atom *function, const Reference *call,
     }
 }
 
+void lines_add(Image *image, Atom *atom, GArray *lines)
+{
+    if (!lines->len)
+        return;
+    g_array_append_vals(lines, &g_array_index(image->references, Reference, atom->first_reference),
+                        atom->reference_count);
+    g_array_sort(lines, compare_leading_numbers);
+    atom->first_reference = image->references->len;
+    atom->reference_count = lines->len;
+    g_array_append_vals(image->references, lines->data, lines->len);
+}
+
 void lines_find(Image *image)
 {
     g_autofree const Reporter **reporters = g_new(const Reporter *, image->data_first + 1);
     for (uint32_t i = 0; i < image->data_first; i++) {
         reporters[i] = reporter_of(image, image_atom(image, i));
-        image_atom(image, i)->reports_failure = reporters[i] && reporters[i]->only_on_failure;
+        image_atom(image, i)->reports_failure |= reporters[i] && reporters[i]->only_on_failure;
     }
 
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
-        image_atom(image, i)->is_location = is_rust_location(image, image_atom(image, i));
+        image_atom(image, i)->is_location |= image->has_rust && is_rust_location(image, image_atom(image, i));
 
     g_autoptr(GArray) merged = g_array_new(false, false, sizeof(Reference));
     for (uint32_t i = 0; i < image->code_count; i++) {
@@ -160,13 +172,6 @@ void lines_find(Image *image)
                 image_decode(image, reference->site - reference->lead, &call) && x86_is_call(&call))
                 find_line(image, function, reference, reporters[reference->atom], merged);
         }
-        if (!merged->len)
-            continue;
-        g_array_append_vals(merged, &g_array_index(image->references, Reference, function->first_reference),
-                            function->reference_count);
-        g_array_sort(merged, compare_leading_numbers);
-        function->first_reference = image->references->len;
-        function->reference_count = merged->len;
-        g_array_append_vals(image->references, merged->data, merged->len);
+        lines_add(image, function, merged);
     }
 }

@@ -89,12 +89,17 @@ bool hash_is_module_wide(const Image *image, const Atom *atom)
 {
     if (atom->kind == ATOM_OBJECT && g_str_equal(atom->file, "section"))
         return atom->owner == NO_ATOM || atom->symbol[0] == '.'; /* constructors and thread-locals among them */
-    return atom->kind == ATOM_PIECE && atom->owner == NO_ATOM &&
+    return atom->kind == ATOM_PIECE && atom->owner == NO_ATOM && !atom->is_location &&
            (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
 }
 
+bool hash_is_left_over(const Atom *atom)
+{
+    return atom->kind == ATOM_PIECE && atom->owner == NO_ATOM && !atom->name;
+}
+
 /* AddressSanitizer gives a file a constructor as soon as it has any data, and no test depends on that. */
-static Digest hash_calls_at_load(Image *image, uint32_t index)
+static Digest hash_calls_at_load(Image *image, uint32_t index, bool with_registrars)
 {
     const Atom *list = image_atom(image, index);
     Digest digest = digest_text(list->name);
@@ -103,18 +108,19 @@ static Digest hash_calls_at_load(Image *image, uint32_t index)
         const Atom *function = reference->atom < image->code_count ? image_atom(image, reference->atom) : NULL;
         has_only_functions &=
             function && function->kind == ATOM_FUNCTION && function->start == reference->target;
-        digest = function && !function->only_instruments ? digest_mix_text(digest, function->name) : digest;
+        if (function && !function->only_instruments && (with_registrars || !function->only_registers))
+            digest = digest_mix_text(digest, function->name);
     }
     return has_only_functions ? digest : hash_atom(image, index, HASH_EXACT);
 }
 
-Digest hash_module(Image *image)
+Digest hash_module(Image *image, bool with_registrars)
 {
     Digest digest = digest_mix(hash_dynamic_section(image), hash_segments(image->elf));
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
-        if (hash_is_module_wide(image, image_atom(image, i)))
+        if (hash_is_module_wide(image, image_atom(image, i)) && !hash_is_left_over(image_atom(image, i)))
             digest = digest_add(digest, atom_lists_calls_at_load(image_atom(image, i))
-                                            ? hash_calls_at_load(image, i)
+                                            ? hash_calls_at_load(image, i, with_registrars)
                                             : hash_atom(image, i, HASH_EXACT));
     return digest;
 }

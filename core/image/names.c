@@ -37,8 +37,7 @@ static bool is_steady_file(const char *file)
 
 static void claim(Image *image, uint32_t index, GString *name, GHashTable *twins)
 {
-    uint32_t first = image_find(image, name->str);
-    if (first != NO_ATOM) {
+    for (uint32_t first = 0; (first = image_find(image, name->str)) != NO_ATOM;) {
         guint count = GPOINTER_TO_UINT(g_hash_table_lookup(twins, GUINT_TO_POINTER(first))) + 1;
         g_hash_table_insert(twins, GUINT_TO_POINTER(first), GUINT_TO_POINTER(count));
         g_string_append_printf(name, " #%u", count + 1);

@@ -5,11 +5,17 @@
 
 #include <string.h>
 
+/* What one atom leads to without a probe noticing, once that has been asked. */
 typedef struct {
-    uint32_t first, count; /* in `neighbours` */
+    uint32_t first, middle, end; /* in `edges`: first its targets, then the neighbours that it watches */
     uint8_t range;
-    bool known;
-} Watched;
+    bool knows_targets, knows_neighbours;
+} Edges;
+
+typedef struct {
+    uint32_t atom;
+    ReachRole role;
+} Edge;
 
 /* What is only watched is followed, but its own neighbours are not watched: that would spread to all data. */
 typedef enum { UNSEEN, GUESSED, CERTAIN } Depth;
@@ -26,8 +32,9 @@ struct Reach {
     GArray *pending; /* uint32_t: atoms whose references have yet to be followed */
     WatchRange range;
 
-    Watched *watched;
-    GArray *neighbours;
+    Edges *by_atom;
+    GArray *edges;
+    GArray *neighbours;                /* uint32_t: room for one atom's */
     GArray *at_load;                   /* uint32_t */
     GArray *covered[WATCH_TABLES + 1]; /* uint32_t, by range; or NULL */
 };
@@ -83,10 +90,11 @@ Reach *reach_new(Image *image, bool no_source_spells_nul)
     reach->roles = g_new0(uint8_t, image->atoms->len + 1);
     reach->base_roles = g_new0(uint8_t, image->atoms->len + 1);
     reach->base_depths = g_new0(uint8_t, image->atoms->len + 1);
-    reach->atoms = g_array_new(false, false, sizeof(uint32_t));
+    reach->atoms = g_array_sized_new(false, false, sizeof(uint32_t), image->atoms->len);
     reach->depths = g_new0(uint8_t, image->atoms->len + 1);
-    reach->pending = g_array_new(false, false, sizeof(uint32_t));
-    reach->watched = g_new0(Watched, image->atoms->len + 1);
+    reach->pending = g_array_sized_new(false, false, sizeof(uint32_t), CERTAIN * image->atoms->len);
+    reach->by_atom = g_new0(Edges, image->atoms->len + 1);
+    reach->edges = g_array_new(false, false, sizeof(Edge));
     reach->neighbours = g_array_new(false, false, sizeof(uint32_t));
     reach->at_load = find_atoms_at_load(image);
     return reach;
@@ -107,19 +115,21 @@ void reach_free(Reach *reach)
     g_free(reach->base_depths);
     g_free(reach->depths);
     g_free(reach->roles);
-    g_free(reach->watched);
+    g_free(reach->by_atom);
+    g_array_unref(reach->edges);
     g_free(reach);
 }
 
+/* Both lists have room for all that can come. */
 static void note(Reach *reach, uint32_t index, ReachRole role, Depth depth)
 {
     if (role <= reach->roles[index] && depth <= reach->depths[index])
         return;
     if (reach->roles[index] == reach->base_roles[index] && reach->depths[index] == reach->base_depths[index])
-        g_array_append_val(reach->atoms, index);
+        g_array_index(reach->atoms, uint32_t, reach->atoms->len++) = index;
     if (depth > reach->depths[index]) {
         reach->depths[index] = (uint8_t)depth;
-        g_array_append_val(reach->pending, index);
+        g_array_index(reach->pending, uint32_t, reach->pending->len++) = index;
     }
     reach->roles[index] = (uint8_t)MAX(reach->roles[index], role);
 }
@@ -137,43 +147,53 @@ static GArray *find_covered(Reach *reach)
     return *covered;
 }
 
-static void note_neighbours(Reach *reach, uint32_t index)
+static ReachRole role_of_target(const Image *image, const Reference *reference)
+{
+    if (reference->atom == NO_ATOM || reference->report_only)
+        return REACH_NONE;
+    const Atom *target = image_atom(image, reference->atom);
+    if (target->kind == ATOM_IMPORT)
+        return REACH_IMPORTED;
+    if (hash_includes(image, reference))
+        return REACH_INCLUDED;
+    return target->kind == ATOM_FUNCTION && !target->probed ? REACH_UNPROBED : REACH_NONE;
+}
+
+static void find_edges(Reach *reach, uint32_t index, bool with_neighbours)
 {
     const Image *image = reach->image;
-    Watched *watched = &reach->watched[index];
-    if (!watched->known) {
-        watched->first = reach->neighbours->len;
-        watched->range = (uint8_t)watch_neighbours(image, reach->units, index, reach->neighbours);
-        watched->count = reach->neighbours->len - watched->first;
-        watched->known = true;
+    Edges *edges = &reach->by_atom[index];
+    *edges = (Edges){reach->edges->len, .knows_targets = true, .knows_neighbours = with_neighbours};
+    EACH_REFERENCE (reference, image, image_atom(image, index)) {
+        Edge edge = {reference->atom, role_of_target(image, reference)};
+        if (edge.role)
+            g_array_append_val(reach->edges, edge);
     }
-    for (uint32_t i = 0; i < watched->count; i++)
-        note(reach, g_array_index(reach->neighbours, uint32_t, watched->first + i), REACH_WATCHED, GUESSED);
-    if (watched->range <= reach->range)
-        return;
-    reach->range = watched->range;
-    const GArray *all = find_covered(reach);
-    EACH (const uint32_t, covered, all)
-        note(reach, *covered, REACH_WATCHED, GUESSED);
+    edges->middle = reach->edges->len;
+    reach->neighbours->len = 0;
+    if (with_neighbours)
+        edges->range = (uint8_t)watch_neighbours(image, reach->units, index, reach->neighbours);
+    EACH (const uint32_t, neighbour, reach->neighbours)
+        g_array_append_val(reach->edges, ((Edge){*neighbour, REACH_WATCHED}));
+    edges->end = reach->edges->len;
 }
 
 static void follow(Reach *reach, uint32_t index)
 {
     Depth depth = reach->depths[index];
-    const Image *image = reach->image;
-    EACH_REFERENCE (reference, image, image_atom(image, index)) {
-        if (reference->atom == NO_ATOM || reference->report_only)
-            continue;
-        const Atom *target = image_atom(image, reference->atom);
-        if (target->kind == ATOM_IMPORT)
-            note(reach, reference->atom, REACH_IMPORTED, depth);
-        else if (hash_includes(image, reference))
-            note(reach, reference->atom, REACH_INCLUDED, depth);
-        else if (target->kind == ATOM_FUNCTION && !target->probed)
-            note(reach, reference->atom, REACH_UNPROBED, depth);
+    const Edges *edges = &reach->by_atom[index];
+    if (!(depth == CERTAIN ? edges->knows_neighbours : edges->knows_targets))
+        find_edges(reach, index, depth == CERTAIN);
+    for (uint32_t i = edges->first; i < (depth == CERTAIN ? edges->end : edges->middle); i++) {
+        Edge edge = g_array_index(reach->edges, Edge, i);
+        note(reach, edge.atom, edge.role, i < edges->middle ? depth : GUESSED);
     }
-    if (depth == CERTAIN)
-        note_neighbours(reach, index);
+    if (depth != CERTAIN || edges->range <= reach->range)
+        return;
+    reach->range = edges->range;
+    const GArray *all = find_covered(reach);
+    EACH (const uint32_t, covered, all)
+        note(reach, *covered, REACH_WATCHED, GUESSED);
 }
 
 static void add(Reach *reach, uint32_t index, ReachRole role, Depth depth)
@@ -181,7 +201,7 @@ static void add(Reach *reach, uint32_t index, ReachRole role, Depth depth)
     note(reach, index, role, depth);
     for (guint i = 0; i < reach->pending->len; i++)
         follow(reach, g_array_index(reach->pending, uint32_t, i));
-    g_array_set_size(reach->pending, 0);
+    reach->pending->len = 0;
 }
 
 void reach_add(Reach *reach, uint32_t index, ReachRole role)
@@ -227,6 +247,8 @@ void reach_restart(Reach *reach)
         const Atom *atom = image_atom(reach->image, *index);
         if (atom->kind == ATOM_IMPORT)
             reach_add(reach, *index, REACH_IMPORTED);
+        else if (hash_is_left_over(atom))
+            reach_add(reach, *index, REACH_WATCHED);
         else
             reach_add(reach, *index, atom_is_code(atom) ? REACH_UNPROBED : REACH_INCLUDED);
     }

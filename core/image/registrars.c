@@ -40,8 +40,7 @@ static const Registration *registration_ended_by(const Atom *function)
     return NULL;
 }
 
-/* NULL unless the reference is to the start of a C string. */
-static const char *text_of(const Image *image, const Reference *reference)
+const char *registrars_text_of(const Image *image, const Reference *reference)
 {
     const Atom *piece = image_atom(image, reference->atom);
     const ElfSection *section = piece->is_text ? elf_file_section_at(image->elf, reference->target) : NULL;
@@ -55,7 +54,8 @@ static bool is_allowed(const Image *image, const Reference *reference)
         return true;
     const Atom *target = image_atom(image, reference->atom);
     if (target->kind == ATOM_PIECE)
-        return !target->writable && !is_in(text_of(image, reference), offsetof(Registration, vetoes));
+        return !target->writable &&
+               !is_in(registrars_text_of(image, reference), offsetof(Registration, vetoes));
     /* A function's address only goes to a helper, and is part of the summary. */
     if (target->kind == ATOM_FUNCTION && reference->kind != REFERENCE_BRANCH)
         return true;
@@ -125,7 +125,7 @@ static void find_labels(Image *image, const Atom *initializer)
     g_autofree char *key = NULL;
     EACH_REFERENCE (reference, image, initializer) {
         const Atom *target = reference->atom == NO_ATOM ? NULL : image_atom(image, reference->atom);
-        const char *text = target ? text_of(image, reference) : NULL;
+        const char *text = target ? registrars_text_of(image, reference) : NULL;
         size_t length = 0;
         const char *counter =
             target && target->kind == ATOM_FUNCTION ? find_counter(target->symbol, &length) : NULL;

@@ -21,4 +21,7 @@ bool registrars_is_per_case(const Atom *atom);
 /* Appends copies of the counted strings that are stored in one piece of data with a pointer to the function. */
 void registrars_find_texts_beside(const Image *image, uint32_t function, GPtrArray *texts);
 
+/* NULL unless the reference is to a C string. The image owns it. */
+const char *registrars_text_of(const Image *image, const Reference *reference);
+
 #endif

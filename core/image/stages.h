@@ -13,6 +13,7 @@ void probes_choose(Image *image);
 void imports_resolve_code(Image *image);
 void data_find(Image *image);
 void references_bind(Image *image);
+void checks_find(Image *image);
 void registrars_find(Image *image);
 void names_assign(Image *image);
 void lines_find(Image *image);
@@ -26,6 +27,9 @@ void imports_resolve(Image *image, Reference *reference);
 /* For a symbol that has a case's number in it, one with the case's name instead, which the caller frees; or
  * NULL. */
 char *registrars_label(const Image *image, const Atom *atom);
+
+/* Gives an atom more References, which it sorts in among its own. `lines` is used up. */
+void lines_add(Image *image, Atom *atom, GArray *lines);
 
 bool section_is_plt(const ElfSection *section);
 

@@ -21,7 +21,7 @@ typedef struct {
 /* No source can name it. */
 static bool is_the_compilers(const Image *image, const Atom *atom)
 {
-    return atom->is_jump_table || atom_lists_calls_at_load(atom) ||
+    return atom->is_jump_table || atom->is_location || atom_lists_calls_at_load(atom) ||
            (atom->kind == ATOM_PIECE && atom->writable && atom->reference_count && atom->owner != NO_ATOM &&
             image_atom(image, atom->owner)->only_instruments);
 }
@@ -32,7 +32,7 @@ static bool is_table(const Image *image, const Atom *atom)
         return false;
     if (atom->kind == ATOM_OBJECT)
         return true;
-    return !atom->is_text && !atom->is_location &&
+    return !atom->is_text &&
            (atom->reference_count || !elf_file_is_zero(image->elf, atom->start, atom->start + atom->size));
 }
 
@@ -40,19 +40,23 @@ bool watch_covers(const Image *image, WatchRange range, const Atom *atom)
 {
     bool is_orphan = atom->owner == NO_ATOM && !atom->exported;
     /* Nothing indexes these from afar: the compiler makes them, and knows each place that it needs. */
-    if (atom->is_operand || (atom->kind == ATOM_OBJECT && g_str_has_prefix(atom->symbol, "_ZT")))
+    if (atom->is_operand ||
+        (atom->kind == ATOM_OBJECT && symbol_matches_any(atom->symbol, PATTERNS("_ZT*", "_ZGV*"))))
         return false;
+    if (atom->kind == ATOM_OBJECT && atom->size == sizeof(void *) && atom->reference_count)
+        return false; /* one pointer is no table */
     return (range == WATCH_TABLES || (range == WATCH_ORPHANS && is_orphan)) && is_table(image, atom);
 }
 
-/* A lone NUL is known only by how many there are, and is also the end of the string before it. */
+/* Padding and a lone NUL are known only by how many there are, and that changes as things move. */
 static void add(Watch *watch, uint32_t index)
 {
     const Atom *atom = image_atom(watch->image, index);
     if (is_the_compilers(watch->image, atom))
         return;
-    if (atom->kind != ATOM_PIECE || atom->size > 1 ||
-        !elf_file_is_zero(watch->image->elf, atom->start, atom->start + 1))
+    bool is_filler = atom->size == 1 || (atom->owner == NO_ATOM && !atom->reference_count);
+    if (atom->kind != ATOM_PIECE || !is_filler ||
+        !elf_file_is_zero(watch->image->elf, atom->start, atom->start + atom->size))
         g_array_append_val(watch->atoms, index);
 }
 
@@ -75,7 +79,7 @@ static int unit_of(const Watch *watch, const Atom *atom)
 {
     enum { LONGEST_CHAIN = 8 };
     for (int i = 0; i < LONGEST_CHAIN && !atom_is_code(atom) && atom->owner != NO_ATOM; i++) {
-        int unit = units_named(watch->units, atom->file);
+        int unit = *atom->file ? units_named(watch->units, atom->file) : -1;
         if (unit >= 0)
             return unit;
         atom = image_atom(watch->image, atom->owner);
@@ -86,12 +90,12 @@ static int unit_of(const Watch *watch, const Atom *atom)
 /* Whether two neighbours can be parts of one literal or table, of the compile unit `unit`. */
 static bool may_be_joined(const Watch *watch, const Atom *first, const Atom *other, int unit)
 {
-    int other_unit = unit_of(watch, other);
     const Atom *inner = other > first ? other - 1 : other + 1;
     return other->kind == ATOM_PIECE && !other->is_jump_table && !other->is_location &&
            MIN(other, inner)->start + MIN(other, inner)->size == MAX(other, inner)->start &&
            (first->reference_count || !other->reference_count) &&
-           (unit < 0 || other_unit < 0 || unit == other_unit);
+           (unit < 0 || other->owner == first->owner || unit_of(watch, other) < 0 ||
+            unit_of(watch, other) == unit);
 }
 
 /* A reference into a literal that holds a NUL, or into a table, cuts it in pieces that look like separate ones.
@@ -225,7 +229,7 @@ WatchRange watch_neighbours(const Image *image, const Units *units, uint32_t ind
     const Atom *from = image_atom(image, index);
     WatchRange range = WATCH_NEAR;
     /* Until glibc 2.34 every program has this loop over its constructors. */
-    if (!g_strcmp0(from->symbol, "__libc_csu_init"))
+    if (!g_strcmp0(from->symbol, "__libc_csu_init") || from->is_location)
         return range;
     /* Rust's own libraries come compiled. Their data changes only together with all their code. */
     int unit = image->has_rust && atom_is_code(from) ? units_at(units, from->start) : -1;

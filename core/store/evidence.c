@@ -82,14 +82,6 @@ static GPtrArray *column_lines(sqlite3_stmt *row, int column)
     return list;
 }
 
-static char *join_lines(const GPtrArray *list)
-{
-    GString *text = g_string_new(NULL);
-    EACH_POINTER (const char, line, list)
-        g_string_append(g_string_append(text, line_index ? "\n" : ""), line);
-    return g_string_free(text, false);
-}
-
 void evidence_read(StoreFile *file, GArray *rows)
 {
     g_autoptr(sqlite3_stmt) row = store_file_prepare(file, "SELECT " COLUMNS " FROM evidence ORDER BY time");
@@ -128,8 +120,8 @@ void evidence_write(StoreFile *file, const GArray *rows)
               ") VALUES (?, ?,  ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
     EACH (const Evidence, row, rows) {
         g_autoptr(GString) counts = g_string_new(NULL);
-        g_autofree char *misses = join_lines(row->misses);
-        g_autofree char *flaky_misses = join_lines(row->flaky_misses);
+        g_autofree char *misses = lines_join(row->misses);
+        g_autofree char *flaky_misses = lines_join(row->flaky_misses);
         for (int i = 0; i < RULE_COUNT; i++)
             g_string_append_printf(counts, i ? " %u" : "%u", row->rules[i]);
 

@@ -79,7 +79,10 @@ int64_t fact_list_count(const Facts *facts, GBytes *packed)
 
 GPtrArray *fact_list_unpack(const Facts *facts, GBytes *packed)
 {
-    GPtrArray *list = g_ptr_array_sized_new((guint)g_bytes_get_size(packed));
+    uint64_t count = 0;
+    for (Runs runs = runs_of(packed); runs_next(&runs);)
+        count += runs.last - runs.first + 1;
+    GPtrArray *list = g_ptr_array_sized_new((guint)count);
     for (Runs runs = runs_of(packed); runs_next(&runs);)
         facts_append_range(facts, runs.first, runs.last, list);
     return list;

@@ -87,8 +87,9 @@ bool facts_has_all(const Facts *facts, uint64_t first, uint64_t last)
 
 void facts_append_range(const Facts *facts, uint64_t first, uint64_t last, GPtrArray *list)
 {
-    for (uint64_t id = first; id <= last; id++)
-        g_ptr_array_add(list, facts->by_id->pdata[id]);
+    guint count = (guint)(last - first + 1);
+    memcpy(list->pdata + list->len, facts->by_id->pdata + first, count * sizeof *list->pdata);
+    list->len += count;
 }
 
 guint facts_count(const Facts *facts)
@@ -167,7 +168,11 @@ char *fact_describe(const Fact *fact)
         return g_strdup_printf("start-up data of %s (constructors, libraries, thread-locals)", subject);
     case FACT_FUNCTION:
     case FACT_FUNCTION_WITHOUT_LINES:
+    case FACT_LISTER:
         return g_strdup_printf("function %s in %s", name, subject);
+    case FACT_LISTED:
+        return g_strdup_printf("what %.*s in %s does besides adding cases", (int)strcspn(name, "\n"), name,
+                               subject);
     case FACT_UNPROBED:
         return g_strdup_printf("unprobed function %s in %s", name, subject);
     case FACT_WATCHED:

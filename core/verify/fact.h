@@ -9,16 +9,17 @@ typedef enum {
     /* The subject is a module of the project. */
     FACT_MODULE = 1, /* the whole file; while it holds, so do the module's other facts */
     FACT_LOADED_BYTES = 2,
-    FACT_MODULE_WIDE = 3,
-    FACT_FUNCTION = 4, /* this and the next four have a name */
+    FACT_MODULE_WIDE = 3, /* with a name, less the initializers that only register cases */
+    FACT_FUNCTION = 4,    /* this and the next five have a name */
     FACT_FUNCTION_WITHOUT_LINES = 5,
-    FACT_UNPROBED = 6,
-    FACT_WATCHED = 7,
-    FACT_EXPORT = 8,
-
-    FACT_UNSTABLE = 9,    /* an order-unstable function, by name; only runs have these */
-    FACT_REGISTRARS = 10, /* see registrars_hash_summary() */
-    FACT_CASE_LIST = 11,  /* when it has changed, the program is asked for its cases */
+    FACT_LISTER = 6, /* a function that a FACT_LISTED vouches for */
+    FACT_UNPROBED = 7,
+    FACT_WATCHED = 8,
+    FACT_EXPORT = 9,
+    FACT_UNSTABLE = 10,   /* an order-unstable function, by name; only runs have these */
+    FACT_REGISTRARS = 11, /* see registrars_hash_summary() */
+    FACT_CASE_LIST = 12,  /* when it has changed, the program is asked for its cases */
+    FACT_LISTED = 13,     /* see listed_cases.h */
     FACT_BINDINGS = 15,   /* the subject is a process's modules, one on each line */
 
     /* The subject is a path. */
@@ -53,8 +54,14 @@ typedef enum {
     FACT_START = 54, /* its version is a lineage_key(), and its name a SkipSignal */
 
     /* The test left this at a path; only `reckon run` checks it. Its name says who needs it, if anyone does. */
-    FACT_LEFT = 55
+    FACT_LEFT = 55,
+    FACT_CASE_ORDER = 56 /* the name has the cases as they run, one on each line */
 } FactKind;
+
+/* What a FACT_LEAVES may name beside globals. */
+#define LEAVES_VARIABLES "the environment"
+#define LEAVES_DIRECTORY "the working directory"
+#define LEAVES_FILES "files"
 
 #define LEFT_FOR_TEST "test"
 #define LEFT_FOR_BUILD "build"
@@ -114,6 +121,8 @@ const Fact *facts_by_id(const Facts *facts, uint64_t id);
 
 /* Whether each id from `first` to `last` has a fact. */
 bool facts_has_all(const Facts *facts, uint64_t first, uint64_t last);
+
+/* The list must have room for them. */
 void facts_append_range(const Facts *facts, uint64_t first, uint64_t last, GPtrArray *list);
 
 guint facts_count(const Facts *facts);

@@ -1,10 +1,13 @@
 #include "core/verify/modules.h"
 
+#include <signal.h>
+
 #include "core/image/hash.h"
 #include "core/image/registrars.h"
+#include "core/verify/listed_cases.h"
 #include "schemas/dump_format.h"
 
-enum { CODE_BUDGET = 128 << 20, MODULE_BUDGET = 512 };
+enum { CODE_BUDGET = 128 << 20, MODULE_BUDGET = 512, MOST_READERS = 8 };
 
 static void read_linkage(Module *module)
 {
@@ -50,22 +53,70 @@ void module_free(Module *module)
     g_hash_table_unref(module->imports);
     image_free(module->image);
     elf_file_free(module->elf);
+    g_mutex_clear(&module->lock);
     g_free(module->sources);
     g_free(module->path);
     g_free(module);
 }
 
+static void read_image(gpointer pointer, gpointer world_pointer)
+{
+    Module *module = pointer;
+    const World *world = world_pointer;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+    g_autoptr(Image) image = module->has_tried_image ? NULL : image_open(world_file(world, module->path), NULL);
+    module->has_tried_image = true;
+    if (!image || !image->has_functions)
+        return;
+    image_link(image, world->project->root);
+    module->image = g_steal_pointer(&image);
+}
+
+static void want_image(World *world, Module *module)
+{
+    EACH (const GElf_Phdr, segment, module->elf->segments)
+        world->wanted_code += !module->wants_image && segment->p_flags & PF_X ? segment->p_filesz : 0;
+    module->wants_image = true;
+}
+
 Image *module_image(World *world, Module *module)
 {
-    if (module->has_tried_image || !module->elf)
-        return module->image;
-    module->has_tried_image = true;
-    module->image = image_open(world_file(world, module->path), NULL);
-    if (module->image && !module->image->has_functions)
-        g_clear_pointer(&module->image, image_free);
-    if (module->image)
-        image_link(module->image, world->project->root);
+    if (!module->elf)
+        return NULL;
+    want_image(world, module);
+    read_image(module, world);
     return module->image;
+}
+
+/* Signals are for the first thread, which may be waiting for them. */
+static GThreadPool *start_readers(World *world)
+{
+    sigset_t all;
+    sigset_t old;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &old);
+    GThreadPool *readers = g_thread_pool_new(
+        read_image, world, CLAMP((int)g_get_num_processors() - 1, 1, MOST_READERS), true, NULL);
+    pthread_sigmask(SIG_SETMASK, &old, NULL);
+    return readers;
+}
+
+bool modules_read_ahead(World *world, const char *subject)
+{
+    if (world->wanted_code > CODE_BUDGET / 2 || g_hash_table_size(world->modules) > MODULE_BUDGET / 2)
+        return false;
+    Module *module = modules_get(world, subject);
+    if (!module->elf || module->wants_image)
+        return true;
+    want_image(world, module);
+    world->readers = world->readers ? world->readers : start_readers(world);
+    return world->readers && g_thread_pool_push(world->readers, module, NULL);
+}
+
+void modules_stop_reading(World *world)
+{
+    if (world->readers)
+        g_thread_pool_free(g_steal_pointer(&world->readers), true, true);
 }
 
 const SourcePlace *module_sources(Module *module)
@@ -86,10 +137,7 @@ bool modules_use_framework(World *world, const char *subject, const Framework *f
 
 bool modules_are_heavy(World *world)
 {
-    uint64_t code = 0;
-    EACH_ENTRY (subject, const Module, module, world->modules)
-        code += module->image ? module->image->text_end - module->image->text_start : 0;
-    return code > CODE_BUDGET || g_hash_table_size(world->modules) > MODULE_BUDGET;
+    return world->wanted_code > CODE_BUDGET || g_hash_table_size(world->modules) > MODULE_BUDGET;
 }
 
 bool modules_have_changed(World *world)
@@ -102,6 +150,8 @@ bool modules_have_changed(World *world)
 
 void modules_trim(World *world)
 {
+    modules_stop_reading(world);
+    world->wanted_code = 0;
     g_hash_table_remove_all(world->module_versions);
     g_hash_table_remove_all(world->modules);
 }
@@ -205,11 +255,17 @@ static Digest observe(World *world, FactKind kind, const char *subject, const ch
     if (!image)
         return DIGEST_UNKNOWN;
     if (kind == FACT_MODULE_WIDE)
-        return hash_module(image);
+        return hash_module(image, !*name);
     if (kind == FACT_REGISTRARS)
         return registrars_hash_summary(image);
     if (kind == FACT_CASE_LIST)
         return registrars_hash_exactly(image);
+    if (kind == FACT_LISTER)
+        return digest_text(name);
+    if (kind == FACT_LISTED) {
+        g_autoptr(Lister) lister = listed_cases_find_new(image, name, world->project->settings);
+        return lister ? lister->rest : digest_text("an entry is gone");
+    }
     if (kind == FACT_EXPORT)
         return observe_export(module, name);
     if (kind == FACT_WATCHED && *name == '#')
@@ -225,9 +281,9 @@ static Digest observe(World *world, FactKind kind, const char *subject, const ch
 /* What is about a whole module takes long enough to be worth remembering. */
 Digest modules_observe(World *world, FactKind kind, const char *subject, const char *name)
 {
-    if (*name)
+    if (*name && kind != FACT_MODULE_WIDE)
         return observe(world, kind, subject, name);
-    g_autofree char *key = g_strdup_printf("%d %s", kind, subject);
+    g_autofree char *key = g_strdup_printf("%d %s %s", kind, name, subject);
     Digest *version = g_hash_table_lookup(world->module_versions, key);
     if (!version) {
         version = g_new(Digest, 1);

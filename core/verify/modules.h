@@ -16,7 +16,8 @@ typedef struct {
     GHashTable *imports;  /* the same; a program's copy of a library's data counts as imported */
     Image *image;         /* see module_image() */
     SourcePlace *sources; /* see module_sources() */
-    bool has_tried_image;
+    bool wants_image, has_tried_image;
+    GMutex lock; /* another thread may be reading the image */
     GHashTable *piece_counts;
 } Module;
 
@@ -26,6 +27,11 @@ void module_free(Module *module);
 
 /* The linked image, or NULL if the module can only be compared as a whole. */
 Image *module_image(World *world, Module *module);
+
+/* Has other threads read its image meanwhile. False if that is already under way for as much as memory allows.
+ */
+bool modules_read_ahead(World *world, const char *subject);
+void modules_stop_reading(World *world);
 
 /* By atom of code. The module must have an image. */
 const SourcePlace *module_sources(Module *module);

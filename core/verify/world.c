@@ -35,6 +35,7 @@ World *world_new(Project *project)
 
 void world_free(World *world)
 {
+    modules_stop_reading(world);
     GHashTable *tables[] = {world->environment, world->file_digests, world->statuses,       world->contents,
                             world->words,       world->modules,      world->module_versions};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -57,6 +58,17 @@ bool world_look_again(World *world)
     if (has_changed)
         modules_trim(world);
     return has_changed;
+}
+
+void world_borrow_modules(World *world, World *other)
+{
+    world_look_again(other);
+    modules_stop_reading(other);
+    world->wanted_code = other->wanted_code;
+    g_hash_table_unref(world->modules);
+    g_hash_table_unref(world->module_versions);
+    world->modules = g_hash_table_ref(other->modules);
+    world->module_versions = g_hash_table_ref(other->module_versions);
 }
 
 const char *world_file(const World *world, const char *path)

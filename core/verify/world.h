@@ -21,6 +21,8 @@ typedef struct {
     GHashTable *environment;         /* a variable's name to its variable_hash(); the process's own at first */
     GHashTable *file_digests;        /* a set of FileDigest, by identity; the caller may fill and keep it */
     const char *replaced, *stand_in; /* a module's absolute path, and a file to read in its place; or NULL */
+    GThreadPool *readers;            /* of images; or NULL */
+    uint64_t wanted_code;            /* the bytes of code in images that are read, or are to be */
     GHashTable *statuses, *contents, *words, *modules, *module_versions;
 } World;
 
@@ -33,6 +35,9 @@ void world_set_environment(World *world, GHashTable *environment);
 
 /* Begins a new snapshot. True if a module has changed, and then all Modules are gone. */
 bool world_look_again(World *world);
+
+/* From now on the two share their Modules, as far as the files are still the same. */
+void world_borrow_modules(World *world, World *other);
 
 /* The version that a thing has now; DIGEST_UNKNOWN if it is gone or unreadable, where that is no version. */
 Digest world_observe(World *world, FactKind kind, const char *subject, const char *name);

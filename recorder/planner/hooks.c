@@ -1,5 +1,6 @@
 #include "recorder/planner/hooks.h"
 
+#include "core/framework/framework.h"
 #include "core/image/window.h"
 #include "core/image/x86/registers.h"
 #include "schemas/observed_calls.h"
@@ -105,17 +106,19 @@ static void hook_system_calls(Hooks *hooks)
     }
 }
 
-static void hook_entries(Hooks *hooks)
+static void hook_entries(Hooks *hooks, bool is_c_library)
 {
     static const struct {
         const char *name;
         HookKind kind;
-    } entries[] = {{"getenv", HOOK_GETENV},   {"dlsym", HOOK_DLSYM},
-                   {"dlvsym", HOOK_DLSYM},    {"__assert_fail", HOOK_ASSERTION},
-                   {"dlmopen", HOOK_DLMOPEN}, {"_dl_debug_state", HOOK_MODULES_CHANGED}};
+    } entries[] = {{"getenv", HOOK_GETENV},        {"dlsym", HOOK_DLSYM},
+                   {"dlvsym", HOOK_DLSYM},         {"__assert_fail", HOOK_ASSERTION},
+                   {"dlmopen", HOOK_DLMOPEN},      {"_dl_debug_state", HOOK_MODULES_CHANGED},
+                   {UBSAN_REPORTS, HOOK_ASSERTION}};
     const Image *image = hooks->stubs->image;
     EACH (const ElfSymbol, symbol, image->elf->dynamic_symbols) {
-        for (size_t i = 0; symbol->defined && i < G_N_ELEMENTS(entries); i++) {
+        for (size_t i = is_c_library ? 0 : G_N_ELEMENTS(entries) - 1;
+             symbol->defined && i < G_N_ELEMENTS(entries); i++) {
             uint32_t index =
                 g_str_equal(symbol->name, entries[i].name) ? image_code_at(image, symbol->address) : NO_ATOM;
             uint64_t site = index == NO_ATOM ? 0 : symbol->address + image_atom(image, index)->probe_offset;
@@ -131,8 +134,10 @@ Dump__Cause hooks_add(Stubs *stubs)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     Hooks hooks = {stubs, taken, stubs->image->hides_system_calls};
-    if (hooks_is_c_library(stubs->image->elf))
-        hook_entries(&hooks);
+    const ElfFile *elf = stubs->image->elf;
+    if (hooks_is_c_library(elf) ||
+        symbol_matches_any(library_name(elf), PATTERNS("libubsan.so*", "libclang_rt.*san*")))
+        hook_entries(&hooks, hooks_is_c_library(elf));
     hook_system_calls(&hooks);
     return hooks.missed ? DUMP__CAUSE__HIDDEN_SYSTEM_CALL : DUMP__CAUSE__NONE;
 }

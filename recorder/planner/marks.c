@@ -98,13 +98,10 @@ static void apply_patterns(Marks *marks, const Settings *settings, unsigned fram
 {
     g_autoptr(GHashTable) aliases = g_hash_table_new(NULL, NULL);
     EACH (const ElfSymbol, symbol, marks->symbols) {
-        /* A part or a copy that the compiler made has a dot in its name, and is no whole case. */
-        if (!settings->case_functions->len || !symbol->defined || symbol->type != STT_FUNC ||
-            strchr(symbol->name, '.'))
-            continue;
-        g_autofree char *name = demangle_without_parameters(symbol->name);
-        if (!patterns_match(settings->case_functions, name) ||
-            !g_hash_table_add(aliases, GSIZE_TO_POINTER(symbol->address)))
+        g_autofree char *name = symbol->defined && symbol->type == STT_FUNC
+                                    ? demangle_case_function(symbol->name, settings->case_functions)
+                                    : NULL;
+        if (!name || !g_hash_table_add(aliases, GSIZE_TO_POINTER(symbol->address)))
             continue;
         Mark mark = pattern_framework.marks->mark;
         mark.framework = (uint8_t)framework;

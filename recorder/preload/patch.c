@@ -146,9 +146,22 @@ static bool make_text_writable(const Patches *patches, bool is_writable)
     return is_done;
 }
 
+/* One call copies a run of pages for less than their faults would cost. Before Linux 5.14 it does nothing. */
+static void copy_pages(const Patches *patches, const PlanPatch *list, uint32_t count)
+{
+    enum { POPULATE_WRITE = 23 };
+    for (uint32_t first = 0, next = 1; first < count && !system_is_valgrind(); first = next++) {
+        while (next < count && list[next].site / PAGE - list[next - 1].site / PAGE <= 1)
+            next++;
+        uintptr_t start = (patches->bias + list[first].site) & -PAGE;
+        SYS(SYS_madvise, start, patches->bias + list[next - 1].site + PATCH_SIZE - start, POPULATE_WRITE);
+    }
+}
+
 static void write_jumps(const Patches *patches, const PlanPart *part, const uint8_t *stubs)
 {
     const PlanPatch *list = plan_at(patches->plan, part->patches);
+    copy_pages(patches, list, part->patch_count);
     for (uint32_t i = 0; i < part->patch_count; i++)
         make_jump(patches, &list[i], stubs, (uint8_t *)(patches->bias + list[i].site));
 }

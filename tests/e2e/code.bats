@@ -295,3 +295,17 @@ check_build() {
     make -s
     selects
 }
+
+@test "UBSan's line numbers count only for a test that got a report" {
+    pair
+    put lib/a.c '/* top */' 'int twice(int x) { return x * 2; }' 'int subject(void) { return twice(2); }'
+    put tests/overflows.c 'int twice(int);' 'int main(void) { return !twice(2000000000); }'
+    for compiler in gcc clang; do
+        rm -rf out .reckon
+        CC=$compiler FLAGS='-O0 -g -fsanitize=undefined' make -s
+        record make -s test
+        edit lib/a.c '/* top */' $'\n/* top */'
+        CC=$compiler FLAGS='-O0 -g -fsanitize=undefined' make -s
+        selects out/overflows
+    done
+}

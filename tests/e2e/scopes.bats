@@ -244,3 +244,17 @@ answer() {
     same "$(reckon affected main)" out/unit
     has "$(outcome reckon affected nothing)" 'no trace has a file or a function "nothing"'
 }
+
+@test "changed code that can now set a variable or the directory selects those that depend on it" {
+    put data 1
+    cases '' 'return 1 + 1;' 'return !getenv("MODE");' 'return !access("data", 0);' 'return 1;'
+    picks tests/unit.c 'return 1 + 1;' 'return !setenv("MODE", "", 1);' a b
+    edit tests/unit.c 'setenv("MODE", "", 1)' 'chdir("/")'
+    make -s
+    selects out/unit::{a,c}
+}
+
+@test "changed code that can now read a variable runs the case that sets it" {
+    cases '' 'return !setenv("MODE", "", 1);' 'return 1;' 'return 1 + 1;'
+    picks tests/unit.c 'return 1 + 1;' 'return !getenv("MODE");' a c
+}

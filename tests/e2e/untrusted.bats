@@ -56,7 +56,7 @@ refused() {
     cp ../elsewhere/program.sh .
     put ../elsewhere/CTestTestfile.cmake "file(WRITE $SCRATCH/ran x)"
     for program in ../elsewhere/program.sh program.sh; do
-        forged "INSERT INTO facts VALUES (1000, 1, 'Makefile', '', randomblob(16)), (1001, 11, 'Makefile', '', ''),
+        forged "INSERT INTO facts VALUES (1000, 1, 'Makefile', '', randomblob(16)), (1001, 12, 'Makefile', '', ''),
                 (1002, 50, '$program', 'GoogleTest' || char(10) || '.', '');
             UPDATE traces SET facts = x'd00f02';
             INSERT INTO scopes SELECT id, 0, 'Case', '', '', 0, 0, 0 FROM traces"

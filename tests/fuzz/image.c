@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!image || !image->has_functions)
         return 0;
     image_link(image, "/project");
-    hash_module(image);
+    hash_module(image, size % 2);
     registrars_hash_summary(image);
     registrars_hash_exactly(image);
 

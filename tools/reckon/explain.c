@@ -168,8 +168,7 @@ static bool find_decision(GHashTable *decisions, const char *id, Decision *found
         if (own)
             *found = *own;
         else if (index && test && test->trace && test->reasons->len)
-            *found = (Decision){test->reasons, test->trace, scope_at(test->trace->scopes, index - 1),
-                                NULL,          0,           false};
+            *found = (Decision){test->reasons, test->trace, .scope = scope_at(test->trace->scopes, index - 1)};
     }
     return found->reasons;
 }

@@ -1,6 +1,7 @@
 /* reckon. Started under the name analyze or select, it is that verb. */
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 #include "tools/reckon/verb.h"
@@ -50,6 +51,9 @@ static int run(int count, char **arguments)
 int main(int count, char **arguments)
 {
     setlocale(LC_CTYPE, "C.UTF-8"); /* for GLib's help text; nothing else depends on the locale */
+    /* Large arrays come and go, and the kernel would clear their pages each time. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     int status = run(count, arguments);
     /* A list that was cut short must not pass for a complete one. */
     if (fflush(stdout) || ferror(stdout)) {

@@ -386,3 +386,14 @@ int x86_constant_register(const X86Instruction *instruction)
         return -1;
     return (instruction->opcode & 7) | (instruction->rex & REX_B ? 8 : 0);
 }
+
+bool x86_loads_argument(const X86Instruction *instruction)
+{
+    enum { ARGUMENTS = 0x3c7, XOR = 0x31 }; /* %rax, %rcx, %rdx, %rsi, %rdi, %r8 and %r9 */
+    int target = x86_moved_register(instruction);
+    if (!instruction->map && instruction->opcode == XOR && instruction->modrm >> 6 == 3)
+        target = (instruction->modrm & 7) | (instruction->rex & REX_B ? 8 : 0);
+    if (!instruction->map && instruction->opcode >> 3 == 0xb8 >> 3)
+        target = (instruction->opcode & 7) | (instruction->rex & REX_B ? 8 : 0);
+    return target >= 0 && ARGUMENTS >> target & 1;
+}

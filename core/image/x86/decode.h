@@ -61,6 +61,9 @@ int x86_constant_register(const X86Instruction *instruction);
 /* The register that a mov from a register or from memory, or a lea, sets; or -1. */
 int x86_moved_register(const X86Instruction *instruction);
 
+/* Whether all that it does is to set a register that passes an argument, or %rax, by mov, lea or xor. */
+bool x86_loads_argument(const X86Instruction *instruction);
+
 /* By how much a push, a pop or the addition of a constant makes the stack grow. */
 int64_t x86_stack_growth(const X86Instruction *instruction, const uint8_t *code);
 

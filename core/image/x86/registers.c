@@ -103,6 +103,20 @@ static bool only_moves_or_compares(const Step *step)
     }
 }
 
+/* The register, if the step only moves or compares what lies exactly at the address in one; else 0. */
+static unsigned dereferenced(const Step *step)
+{
+    unsigned id = step->full->id;
+    if (!only_moves_or_compares(step) && id != X86_INS_MOVZX && id != X86_INS_MOVSX && id != X86_INS_MOVSXD)
+        return 0;
+    const cs_x86 *details = &step->full->detail->x86;
+    for (const cs_x86_op *operand = details->operands; operand < details->operands + details->op_count;
+         operand++)
+        if (operand->type == X86_OP_MEM && !operand->mem.index && !operand->mem.disp)
+            return register_bit(operand->mem.base);
+    return 0;
+}
+
 typedef struct {
     uint64_t at;
     unsigned holders; /* the registers that hold the value */
@@ -111,7 +125,7 @@ typedef struct {
 /* A walk along every path on which some register holds a value. */
 typedef struct {
     X86Code code;
-    bool may_pass_on; /* moving, storing or comparing the value is no use of it */
+    bool may_pass_on; /* moving, storing, comparing or following the value is no use of it */
     Path paths[PATH_LIMIT];
     unsigned path_count, steps;
 } Walk;
@@ -133,9 +147,12 @@ static bool walk_path(Walk *walk, Path path)
     X86Code code = walk->code;
     while (path.holders && path.at - code.start < code.size) {
         Step step;
-        if (++walk->steps > STEP_LIMIT || !read_step(code, path.at, &step) ||
-            step.addresses_with & path.holders)
+        if (++walk->steps > STEP_LIMIT || !read_step(code, path.at, &step))
             return false;
+        unsigned base = walk->may_pass_on ? dereferenced(&step) : 0;
+        if (step.addresses_with & path.holders & ~base)
+            return false;
+        step.reads &= ~base;
         if (step.reads & path.holders && !(walk->may_pass_on && only_moves_or_compares(&step)))
             return false;
         unsigned copied = is_copy(&step) && operand_bit(&step, 1) & path.holders ? operand_bit(&step, 0) : 0;

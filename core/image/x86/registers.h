@@ -13,8 +13,8 @@ typedef struct {
 } X86Code;
 
 /*
- * Whether the address that the instruction at `at` takes is only ever passed on, stored or compared.
- * Such an address is a pointer of the source program. Any other may be one that the compiler has
+ * Whether the address that the instruction at `at` takes is only ever passed on, stored, compared or followed
+ * as it is. Such an address is a pointer of the source program. Any other may be one that the compiler has
  * biased, so as to add an index to it. False when in doubt.
  */
 bool x86_address_is_pointer(X86Code code, uint64_t at);

@@ -12,6 +12,7 @@ Skip *skip_new(const char *test, const Trace *trace, ResultKind absence)
                    NULL,
                    g_ptr_array_new(),
                    scopes_new(),
+                   NULL,
                    false};
     return skip;
 }
@@ -21,6 +22,7 @@ void skip_free(Skip *skip)
     g_clear_pointer(&skip->cases, g_ptr_array_unref);
     g_ptr_array_unref(skip->proven);
     g_array_unref(skip->stand_ins);
+    g_free(skip->order);
     g_free(skip);
 }
 
@@ -103,6 +105,7 @@ CaseSkips *case_skips_find(const Rules *rules, const DeciderOptions *options, De
     *skips = (CaseSkips){skip_new(trace->name, trace, SHARE_OWN),
                          g_array_new(false, false, sizeof(SkippedCase)), 0, false};
     skips->skip->cases = g_ptr_array_new_with_free_func(g_free);
+    skips->skip->order = g_strdup(decision->order);
     g_autoptr(GHashTable) known = scopes_index_cases(trace->scopes);
     g_autoptr(GPtrArray) names = find_names(rules, decision, known);
     g_autoptr(GHashTable) running = table_new(NULL);

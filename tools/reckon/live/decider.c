@@ -42,6 +42,7 @@ struct Decider {
     GHashTable *askers, *skips_by_process;
     GHashTable *choices; /* by the process's id and the test's name */
     GHashTable *no_paths;
+    guint rebuilt_tests;
 };
 
 static void asker_free(gpointer pointer)
@@ -120,6 +121,11 @@ void decider_free(Decider *decider)
     world_free(decider->world);
     g_free(decider->folder);
     g_free(decider);
+}
+
+World *decider_world(const Decider *decider)
+{
+    return decider->world;
 }
 
 GHashTable *decider_skips(const Decider *decider)
@@ -240,7 +246,11 @@ static Decision *choose(Decider *decider, Asker *asker, const GPtrArray *traces,
     if (decider->options.share && share_repeats(decider->options.share, test.name))
         decision_add(decision, "R9", "it is flaky, and is repeated");
     Choice *choice = keep_choice(decider, asker->id, test.name, decision);
-    choice->runs_by_module |= verifier_is_rebuilt(decider->rules.verifier, facts, NULL);
+    bool is_rebuilt = verifier_is_rebuilt(decider->rules.verifier, facts, NULL);
+    choice->runs_by_module |= is_rebuilt;
+    /* By the second, the build is over and this is no run of a single test. */
+    if (is_rebuilt && listed && ++decider->rebuilt_tests == 2)
+        rules_read_ahead(&decider->rules);
     return decision;
 }
 

@@ -97,7 +97,8 @@ static void finish(Project *project, const char *folder, Ending *ending, GError 
     g_autoptr(GArray) results = test_results_new();
     g_autoptr(GError) error = NULL;
     AnalyzeSummary summary = {.results = results, .warnings = warnings};
-    AnalyzeOptions options = {true, decider_skips(ending->decider), add_row, ending};
+    AnalyzeOptions options = {true, decider_skips(ending->decider), add_row, ending,
+                              decider_world(ending->decider)};
     ending->analysis_start = g_get_monotonic_time();
     bool is_stored = folder && analyze(project, (const char *const[]){folder, NULL}, options, &summary, &error);
     if (!ending->outcome.decisions)
