@@ -1,4 +1,4 @@
-#include "analyzer/split.h"
+#include "analyzer/analysis.h"
 
 static void suite_free(gpointer pointer)
 {

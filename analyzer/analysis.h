@@ -2,7 +2,8 @@
 #ifndef ANALYZER_ANALYSIS_H
 #define ANALYZER_ANALYSIS_H
 
-#include "analyzer/analyze.h"
+#include "analyzer/exchange.h"
+#include "analyzer/split.h"
 #include "analyzer/writes.h"
 #include "core/build/tree.h"
 #include "core/runner/runner.h"
@@ -36,7 +37,7 @@ typedef struct FoundTest {
     bool is_judged_by_output;
     SkipSignal signal;
     GPtrArray *facts;        /* those that all its cases share, if it is split */
-    struct Split *split;     /* or NULL */
+    Split *split;            /* or NULL */
     GPtrArray *sink;         /* where facts go just now; see test_aim() */
     const Skip *skip;        /* what `reckon run` skipped of it, or NULL */
     bool was_skipped;        /* all of it */
@@ -93,13 +94,15 @@ Analysis *analysis_new(World *world, Facts *facts, const Recording *recording, c
 void analysis_free(Analysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 
-/* The steps, in order. split.h and code.h have those that come before and after the inputs. */
+/* The steps, in order. code.h has the one that follows the links. */
 void naming_find_tests(Analysis *analysis);
 void verdicts_judge(Analysis *analysis);
 void skips_find(Analysis *analysis, Store *store, GHashTable *skips);
+void servers_find(Analysis *analysis);
+void cases_find(Analysis *analysis, FoundTest *test); /* sets `split`, if nothing judges what the cases print */
 void paths_add_facts(Analysis *analysis, FoundTest *test);
 void variables_add_facts(Analysis *analysis, FoundTest *test);
-void servers_find(Analysis *analysis);
+void links_find(Analysis *analysis, FoundTest *test);
 void handovers_inherit(Analysis *analysis);
 void effects_add_facts(Analysis *analysis);
 void steering_add_facts(Analysis *analysis, const Tree *tree);

@@ -3,7 +3,6 @@
 #include "analyzer/code.h"
 #include "analyzer/fold.h"
 #include "analyzer/results.h"
-#include "analyzer/split.h"
 #include "core/store/upkeep.h"
 #include "core/verify/modules.h"
 
@@ -18,7 +17,7 @@ static void find_facts(Analysis *analysis, Code *code, FoundTest *test)
     if (!analysis->recording->root || !analysis->recording->root->start)
         test_set_incomplete(analysis, test, DUMP__CAUSE__DAMAGED_DUMP, "the runner's");
     analysis_add(analysis, test, FACT_FINGERPRINT, "", "");
-    split_find(analysis, test);
+    cases_find(analysis, test);
     paths_add_facts(analysis, test);
     variables_add_facts(analysis, test);
     if (test->split)
@@ -168,7 +167,7 @@ void analyze_results(Project *project, const char *folder, GArray *results)
         verdicts_judge(analysis);
         EACH_POINTER (FoundTest, test, analysis->tests) {
             if (test->verdict == VERDICT_FAILED)
-                split_find(analysis, test);
+                cases_find(analysis, test);
             results_add(results, test);
         }
     }

@@ -1,7 +1,6 @@
 #include "analyzer/code.h"
 
 #include "analyzer/notes.h"
-#include "analyzer/split.h"
 
 #include "analyzer/resolve.h"
 #include "core/image/reach.h"

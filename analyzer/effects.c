@@ -1,6 +1,6 @@
 /* What `reckon run` must know to skip a test: how it starts, and what it leaves behind for others. */
+#include "analyzer/analysis.h"
 #include "analyzer/lineage.h"
-#include "analyzer/split.h"
 
 #include <string.h>
 

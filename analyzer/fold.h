@@ -3,7 +3,6 @@
 #define ANALYZER_FOLD_H
 
 #include "analyzer/analysis.h"
-#include "analyzer/analyze.h"
 
 /* Older results never replace newer ones, so recordings may be folded in any order. */
 void fold_analysis(Store *store, const Analysis *analysis, AnalyzeSummary *summary);

@@ -1,4 +1,5 @@
 #include "analyzer/left_files.h"
+#include "analyzer/writes.h"
 
 #include "analyzer/resolve.h"
 

@@ -1,4 +1,5 @@
 /* What links one case to a later one: globals, the heap behind them, variables, the directory and threads. */
+#include "analyzer/analysis.h"
 #include "analyzer/caches.h"
 #include "analyzer/notes.h"
 #include "core/image/globals.h"

@@ -1,7 +1,5 @@
 #include "analyzer/results.h"
 
-#include "analyzer/split.h"
-
 char *results_failed_cases(const FoundTest *test)
 {
     GString *names = g_string_new(NULL);

@@ -2,7 +2,7 @@
 #ifndef ANALYZER_SCOPES_H
 #define ANALYZER_SCOPES_H
 
-#include "analyzer/split.h"
+#include "analyzer/analysis.h"
 #include "core/store/store.h"
 
 /* A new array of the cases, and of all that they inherit. Empty for a test that is not split. */

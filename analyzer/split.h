@@ -5,7 +5,7 @@
 #ifndef ANALYZER_SPLIT_H
 #define ANALYZER_SPLIT_H
 
-#include "analyzer/analysis.h"
+#include "analyzer/process.h"
 #include "core/framework/framework.h"
 #include "core/store/scope.h"
 #include "core/verify/walk.h"
@@ -52,12 +52,8 @@ typedef struct Split {
     GHashTable *by_process;  /* the scopes of the other processes, unless they are shared */
 } Split;
 
-/* Sets the test's `split`, if its cases can be told apart and nothing else judges what they print. */
-void split_find(Analysis *analysis, FoundTest *test);
+Split *split_new(Process *program, GPtrArray *shared_facts);
 void split_free(Split *split);
-
-/* Makes cases inherit what earlier ones left in globals, variables and threads. Their inputs must be known. */
-void links_find(Analysis *analysis, FoundTest *test);
 
 /* For timeline.c, whose part is the segments. False if the cuts do not make sense. */
 bool timeline_read(Split *split);

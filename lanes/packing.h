@@ -2,7 +2,14 @@
 #ifndef LANES_PACKING_H
 #define LANES_PACKING_H
 
-#include "lanes/plan.h"
+#include "lanes/manifest.h"
+
+/* Its lists, and the plan's, point to the Candidates that it was made from. */
+typedef struct {
+    GPtrArray *tests, *repeats;
+    GHashTable *started; /* the set of programs that it has cases of */
+    double seconds;
+} Lane;
 
 /* Candidates that go into one lane. Only cases of one program are ever together. */
 typedef struct {

@@ -1,7 +1,5 @@
 #include "lanes/plan.h"
 
-#include "lanes/packing.h"
-
 #include <math.h>
 
 typedef struct {

@@ -2,16 +2,9 @@
 #ifndef LANES_PLAN_H
 #define LANES_PLAN_H
 
-#include "lanes/manifest.h"
+#include "lanes/packing.h"
 
 enum { PLAN_VERSION = 1, MOST_LANES = 1000 };
-
-/* Its lists, and the plan's, point to the Candidates that it was made from. */
-typedef struct {
-    GPtrArray *tests, *repeats;
-    GHashTable *started; /* the set of programs that it has cases of */
-    double seconds;
-} Lane;
 
 typedef struct {
     guint lanes;

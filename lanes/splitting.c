@@ -1,27 +1,23 @@
 #include "lanes/splitting.h"
 
 #include "core/framework/framework.h"
-#include "core/store/fact_list.h"
 #include "selector/suites.h"
 
 bool splitting_is_possible(const Store *store, const Trace *trace)
 {
     g_autoptr(GPtrArray) facts = trace_facts(store, trace);
-    const Framework *framework = framework_of_program(facts_find_kind(facts, FACT_CASE_PROGRAM));
+    const Framework *framework = fact_framework(facts_find_kind(facts, FACT_CASE_PROGRAM));
     return trace->scopes->len && framework &&
            (framework_skips_by_marks(framework) || framework->skip_arguments);
 }
 
 bool splitting_is_needed_by_others(const Store *store, const Trace *trace)
 {
-    for (guint i = 0; i <= trace->scopes->len; i++) {
-        g_autoptr(GPtrArray) facts = fact_list_unpack(
-            store->facts, i ? scope_at(trace->scopes, i - 1)->packed_facts : trace->packed_facts);
-        EACH_POINTER (const Fact, fact, facts)
-            if ((fact->kind == FACT_LEFT && *fact->name) ||
-                (fact->kind == FACT_START && *fact->name == '0' + SIGNAL_NONE))
-                return true;
-    }
+    g_autoptr(GPtrArray) facts = trace_all_facts(store, trace);
+    EACH_POINTER (const Fact, fact, facts)
+        if ((fact->kind == FACT_LEFT && *fact->name) ||
+            (fact->kind == FACT_START && *fact->name == '0' + SIGNAL_NONE))
+            return true;
     return false;
 }
 

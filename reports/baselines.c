@@ -15,7 +15,7 @@ const Baseline *baseline_at(const History *history, const char *commit, const ch
     return NULL;
 }
 
-const char *baseline_find_commit(const Project *project, const History *history, const char *start)
+static const char *baseline_find_commit(const Project *project, const History *history, const char *start)
 {
     g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const Baseline, baseline, history->baselines)

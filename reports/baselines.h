@@ -7,9 +7,6 @@
 /* NULL if there is none. */
 const Baseline *baseline_at(const History *history, const char *commit, const char *set);
 
-/* The nearest of `start` and its ancestors that has baselines, or NULL. The history owns the text. */
-const char *baseline_find_commit(const Project *project, const History *history, const char *start);
-
 /*
  * Appends a sentence for each set, or one that says why it only reports. False if a set that the change touched
  * has more uncovered functions than `description`, the CI's or the commits' messages accept.

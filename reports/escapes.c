@@ -107,7 +107,7 @@ static void find_notes(const Escapes *escapes, GHashTable *records, GPtrArray **
             note_test(escapes, id, record, knows_parent, notes);
     }
     note_coverage(escapes, notes[NOTE_COVERAGE]);
-    g_autoptr(GPtrArray) renames = start == UINT64_MAX ? g_ptr_array_new() : aliases_suggest(turned, 0);
+    g_autoptr(GPtrArray) renames = start == UINT64_MAX ? g_ptr_array_new() : renames_suggest(turned, 0);
     EACH_POINTER (const char, line, renames)
         add_note(notes[NOTE_RENAME], line, "%s", "");
 }

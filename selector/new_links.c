@@ -155,15 +155,10 @@ static void add_functions(NewLinks *links, uint32_t scope, bool only_changed)
 static GHashTable *find_traced_functions(const Cases *cases)
 {
     GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree bool *is_seen = g_new0(bool, facts_limit(cases->rules->store->facts));
-    for (uint32_t i = 0; i <= cases->trace->scopes->len; i++) {
-        g_autoptr(GPtrArray) facts = i ? facts_of(cases, i - 1) : g_ptr_array_ref((GPtrArray *)cases->facts);
-        EACH_POINTER (const Fact, fact, facts) {
-            if (fact_is_of_function(fact) && !is_seen[fact->id])
-                g_hash_table_add(names, (gpointer)fact->name);
-            is_seen[fact->id] = true;
-        }
-    }
+    g_autoptr(GPtrArray) facts = trace_all_facts(cases->rules->store, cases->trace);
+    EACH_POINTER (const Fact, fact, facts)
+        if (fact_is_of_function(fact))
+            g_hash_table_add(names, (gpointer)fact->name);
     return names;
 }
 

@@ -8,7 +8,7 @@
 #define NO_LIST "its list of cases may have changed, and the program does not give it"
 #define TWINS "two of its cases have one name"
 
-const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program)
+const GPtrArray *roster_ask(const Rules *rules, const Fact *program)
 {
     Project *project = rules->world->project;
     gpointer names = NULL;
@@ -119,7 +119,7 @@ Roster roster_find(const Rules *rules, const Trace *trace, const GPtrArray *fact
     const Fact *program = facts_find_kind(facts, FACT_CASE_PROGRAM);
     const Fact *order = facts_find_kind(facts, FACT_CASE_ORDER);
     if (list_may_have_changed(rules, facts) && !(program && is_told_its_only_case(program, known))) {
-        take_listing(&roster, program ? rules_list_cases(rules, program) : NULL, known);
+        take_listing(&roster, program ? roster_ask(rules, program) : NULL, known);
         if (!roster.doubt && order_matters(&roster, rules->store, trace, order))
             roster.doubt = "its cases are in another order, and some leave things for others";
     } else {

@@ -22,4 +22,7 @@ Roster roster_find(const Rules *rules, const Trace *trace, const GPtrArray *fact
 void roster_clear(Roster *roster);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Roster, roster_clear)
 
+/* The names that a FACT_CASE_PROGRAM lists today, or NULL. The rules own them. */
+const GPtrArray *roster_ask(const Rules *rules, const Fact *program);
+
 #endif

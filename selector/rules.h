@@ -1,9 +1,10 @@
-/* Decides about one test. Private to the selector. */
+/* The rules that apply to tests and cases alike, and what they remember from one to the next. */
 #ifndef SELECTOR_RULES_H
 #define SELECTOR_RULES_H
 
 #include "selector/changes.h"
-#include "selector/selection.h"
+#include "selector/decision.h"
+#include "selector/unstable_reach.h"
 
 typedef struct {
     World *world;
@@ -14,7 +15,7 @@ typedef struct {
     bool is_live; /* the test is about to start, so the build has done its part */
     uint64_t now;
     GHashTable *listings; /* a FACT_CASE_PROGRAM to its list of cases, or to NULL */
-    GHashTable *unstable_reach;
+    UnstableReach unstable_reach;
 } Rules;
 
 /* A test as one suite would start it today. */
@@ -26,23 +27,17 @@ typedef struct {
     const GPtrArray *traces; /* those that may count, or NULL for all of its name */
 } Upcoming;
 
-/* The caller frees the result. */
-Decision *rules_apply(const Rules *rules, const Upcoming *test);
-
 /* Starts reading the modules that have been rebuilt since the latest run. */
 void rules_read_ahead(const Rules *rules);
 
 /* Whether even a live run needs `changes`. */
 bool rules_need_changes(const Rules *rules);
 
-/* The parts of that which apply to cases too. `shared` are the trace's own facts. */
+/* Each adds its reasons to the decision. `shared` are the trace's own facts. */
 void rules_check_age(const Rules *rules, uint64_t time, Decision *decision);
 void rules_check_settings(const Rules *rules, const Trace *trace, const char *id, Decision *decision);
 void rules_check_facts(const Rules *rules, const Trace *trace, const GPtrArray *shared, const GPtrArray *facts,
                        Decision *decision);
-
-/* From roster.c: the names that a FACT_CASE_PROGRAM lists today, or NULL. The rules own them. */
-const GPtrArray *rules_list_cases(const Rules *rules, const Fact *program);
 
 /* The caller sets `changes` and the flags. */
 void rules_init(Rules *rules, World *world, Store *store);

@@ -1,6 +1,6 @@
 #include "selector/selection.h"
 
-#include "selector/rules.h"
+#include "selector/decide.h"
 #include "selector/suites.h"
 
 /* When one test runs, `to` must too. */
@@ -11,7 +11,7 @@ typedef struct {
 
 static void decide(Selection *selection, const Rules *rules, Upcoming test)
 {
-    g_autoptr(Decision) decision = rules_apply(rules, &test);
+    g_autoptr(Decision) decision = decide_test(rules, &test);
     Decision *known = g_hash_table_lookup(selection->decisions, test.name);
     if (known)
         decision_merge(known, decision);

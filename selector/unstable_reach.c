@@ -13,9 +13,9 @@ static void table_free(gpointer table)
         g_hash_table_unref(table);
 }
 
-GHashTable *unstable_reach_new(void)
+UnstableReach unstable_reach_new(World *world, const Store *store, Verifier *verifier)
 {
-    return table_new(table_free);
+    return (UnstableReach){world, store, verifier, table_new(table_free)};
 }
 
 /* Returns the index of each place's first edge, plus 1. The edges point backwards. */
@@ -39,19 +39,19 @@ static size_t *reverse_graph(Walk *walk, GArray *edges)
 }
 
 /* A run that is older than the finding has no version of the function, which then counts as changed. */
-static GPtrArray *find_changed(const Rules *rules, const Trace *trace, const GPtrArray *shared)
+static GPtrArray *find_changed(const UnstableReach *reach, const Trace *trace, const GPtrArray *shared)
 {
     g_autoptr(GHashTable) unchanged = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *changed = g_ptr_array_new_with_free_func(g_free);
     EACH_POINTER (const Fact, module, shared) {
         GHashTable *names =
-            module->kind == FACT_MODULE ? g_hash_table_lookup(rules->store->unstable, module->subject) : NULL;
-        if (!names || verifier_holds(rules->verifier, module))
+            module->kind == FACT_MODULE ? g_hash_table_lookup(reach->store->unstable, module->subject) : NULL;
+        if (!names || verifier_holds(reach->verifier, module))
             continue;
         g_hash_table_remove_all(unchanged);
         EACH_POINTER (const Fact, fact, trace->run->facts)
             if (fact->kind == FACT_UNSTABLE && fact->subject == module->subject &&
-                verifier_holds(rules->verifier, fact))
+                verifier_holds(reach->verifier, fact))
                 g_hash_table_add(unchanged, (gpointer)fact->name);
         EACH_ENTRY (name, void, unused, names)
             if (!g_hash_table_contains(unchanged, name))
@@ -62,13 +62,13 @@ static GPtrArray *find_changed(const Rules *rules, const Trace *trace, const GPt
 }
 
 /* From the name of each function that leads to a changed one, to that one's; NULL if none has changed. */
-static GHashTable *find_callers(const Rules *rules, const Trace *trace, const GPtrArray *shared)
+static GHashTable *find_callers(const UnstableReach *reach, const Trace *trace, const GPtrArray *shared)
 {
-    g_autoptr(GPtrArray) changed = find_changed(rules, trace, shared);
+    g_autoptr(GPtrArray) changed = find_changed(reach, trace, shared);
     if (!changed->len)
         return NULL;
     GHashTable *callers = table_new(NULL);
-    g_autoptr(Walk) walk = walk_of_trace(rules->world, shared);
+    g_autoptr(Walk) walk = walk_of_trace(reach->world, shared);
     g_autoptr(GArray) edges = g_array_new(false, false, sizeof(Edge));
     g_autofree size_t *first = reverse_graph(walk, edges);
     EACH_POINTER (const Fact, function, changed) {
@@ -83,19 +83,19 @@ static GHashTable *find_callers(const Rules *rules, const Trace *trace, const GP
     return callers;
 }
 
-const char *unstable_reach_find(const Rules *rules, const Trace *trace, const GPtrArray *shared,
+const char *unstable_reach_find(const UnstableReach *reach, const Trace *trace, const GPtrArray *shared,
                                 const GPtrArray *facts)
 {
-    if (!g_hash_table_size(rules->store->unstable))
+    if (!g_hash_table_size(reach->store->unstable))
         return NULL;
     g_autoptr(GString) key = g_string_new(NULL);
     g_string_append_printf(key, "%ld", trace->run->id);
-    EACH_POINTER (const Fact, fact, verifier_modules_of(rules->verifier, shared))
+    EACH_POINTER (const Fact, fact, verifier_modules_of(reach->verifier, shared))
         g_string_append_printf(key, " %u", fact->id);
     gpointer callers = NULL;
-    if (!g_hash_table_lookup_extended(rules->unstable_reach, key->str, NULL, &callers)) {
-        callers = find_callers(rules, trace, shared);
-        g_hash_table_insert(rules->unstable_reach, g_strdup(key->str), callers);
+    if (!g_hash_table_lookup_extended(reach->callers, key->str, NULL, &callers)) {
+        callers = find_callers(reach, trace, shared);
+        g_hash_table_insert(reach->callers, g_strdup(key->str), callers);
     }
     for (guint i = 0; callers && i < facts->len; i++) {
         const Fact *fact = facts->pdata[i];

@@ -99,7 +99,7 @@ static char *set_max_size(Settings *settings, const char *value)
                : NULL;
 }
 
-const char *mode_name(Mode mode)
+static const char *mode_name(Mode mode)
 {
     return (const char *const[]){"off", "shadow", "live"}[mode];
 }

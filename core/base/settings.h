@@ -43,7 +43,6 @@ int64_t duration_parse(const char *text);
 
 /* False if the text names no mode. */
 bool mode_parse(const char *text, Mode *mode);
-const char *mode_name(Mode mode);
 
 /* Of all that the [cases] section says. */
 Digest settings_hash_cases(const Settings *settings);

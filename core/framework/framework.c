@@ -60,9 +60,3 @@ bool framework_skips_by_marks(const Framework *framework)
             return true;
     return false;
 }
-
-const Framework *framework_of_program(const Fact *program)
-{
-    g_autofree char *name = program ? g_strndup(program->name, strcspn(program->name, "\n")) : NULL;
-    return name ? framework_named(name) : NULL;
-}

@@ -9,7 +9,6 @@
 #define CORE_FRAMEWORK_FRAMEWORK_H
 
 #include "core/base/base.h"
-#include "core/verify/fact.h"
 #include "schemas/dump.pb-c.h"
 #include "schemas/mark_format.h"
 
@@ -100,8 +99,5 @@ const Framework *framework_owning(const char *symbol);
 
 /* Whether any of the framework's marks can skip a case. */
 bool framework_skips_by_marks(const Framework *framework);
-
-/* That of a FACT_CASE_PROGRAM, which may be NULL. */
-const Framework *framework_of_program(const Fact *program);
 
 #endif

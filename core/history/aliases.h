@@ -18,8 +18,4 @@ GArray *aliases_read(const Project *project, GError **error);
 /* Today's id for a result of that time. `aliases` may be NULL. The caller frees it. */
 char *aliases_follow(const GArray *aliases, const char *id, uint64_t time);
 
-/* New lines for the file: for each test with catches or flakes that has stopped, a like one that began just
- * then. */
-GPtrArray *aliases_suggest(GHashTable *records, uint64_t since);
-
 #endif

@@ -49,4 +49,8 @@ static inline bool id_is_start(const char *id)
     return g_str_has_suffix(id, CASE_SEPARATOR);
 }
 
+/* From renames.c. New lines for reckon.aliases: for each test with catches or flakes that has stopped, a like
+ * one that began just then. */
+GPtrArray *renames_suggest(GHashTable *records, uint64_t since);
+
 #endif

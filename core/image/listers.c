@@ -87,7 +87,7 @@ static Digest hash_step(const Reader *reader, const Step *step)
     if (!reference && x86_is_relative(&step->outline)) {
         uint64_t target = x86_target(&step->outline, step->code, step->at);
         unsigned condition = step->outline.kind == X86_JUMP ? 0 : step->outline.opcode & 0xf;
-        return (Digest){step->outline.kind << 8 | condition, array_upper_bound(reader->labels, target)};
+        return (Digest){step->outline.kind * 16U + condition, array_upper_bound(reader->labels, target)};
     }
     uint8_t bytes[16] = {0};
     memcpy(bytes, step->code, step->outline.length);
@@ -188,11 +188,12 @@ Lister *lister_read(Image *image, uint32_t index, const Framework *framework, co
     Reader reader = {image, image_atom(image, index), framework, settings, .lister = NULL};
     if (!(framework->adders || framework == &pattern_framework) || !may_list_cases(&reader))
         return NULL;
-    g_autoptr(GArray) steps = reader.steps = g_array_new(false, false, sizeof(Step));
-    g_autoptr(GArray) labels = reader.labels = g_array_new(false, false, sizeof(uint64_t));
-    g_autoptr(Lister) lister = reader.lister = g_new(Lister, 1);
+    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(Step));
+    g_autoptr(GArray) labels = g_array_new(false, false, sizeof(uint64_t));
+    g_autoptr(Lister) lister = g_new(Lister, 1);
     *lister = (Lister){digest_text("lister"), g_array_new(false, false, sizeof(ListerEntry))};
     g_array_set_clear_func(lister->entries, entry_clear);
+    reader = (Reader){image, reader.function, framework, settings, steps, labels, lister};
     if (!read_steps(&reader))
         return NULL;
     EACH (Step, step, steps)

@@ -39,7 +39,7 @@ void history_free(History *history)
     g_free(history);
 }
 
-uint32_t history_index(History *history, const char *id)
+static uint32_t history_index(History *history, const char *id)
 {
     if (!history->indexes) {
         history->indexes = g_hash_table_new(g_str_hash, g_str_equal);

@@ -76,9 +76,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
 void origin_clear(Origin *origin);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Origin, origin_clear)
 
-/* The index of an id, which is added if it is new. */
-uint32_t history_index(History *history, const char *id);
-
 /* An empty batch that the history owns; NULL if it has one with that key. It copies `origin`. */
 Batch *history_add_batch(History *history, Digest key, const Origin *origin);
 void history_add_result(History *history, Batch *batch, const char *id, ResultKind kind, double seconds);

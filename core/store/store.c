@@ -35,7 +35,7 @@ static void test_free(gpointer pointer)
     g_free(test);
 }
 
-void trace_free(Trace *trace)
+static void trace_free(Trace *trace)
 {
     g_array_unref(trace->scopes);
     g_free(trace->name);
@@ -60,6 +60,17 @@ GHashTable *store_unstable(Store *store, const char *module)
 GPtrArray *trace_facts(const Store *store, const Trace *trace)
 {
     return fact_list_unpack(store->facts, trace->packed_facts);
+}
+
+GPtrArray *trace_all_facts(const Store *store, const Trace *trace)
+{
+    GPtrArray *facts = trace_facts(store, trace);
+    EACH (const Scope, scope, trace->scopes) {
+        g_ptr_array_extend_and_steal(facts, fact_list_unpack(store->facts, scope->packed_facts));
+        if (facts->len > 2 * facts_limit(store->facts) || scope + 1 == scope_end)
+            facts_sort(facts);
+    }
+    return facts;
 }
 
 static void read_facts(Store *store)

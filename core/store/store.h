@@ -88,9 +88,10 @@ GPtrArray *store_traces(Store *store, const char *name);
 /* That set; it is made if there was none. */
 GHashTable *store_unstable(Store *store, const char *module);
 
-void trace_free(Trace *trace);
-
 /* A new list of the trace's facts, by id. */
 GPtrArray *trace_facts(const Store *store, const Trace *trace);
+
+/* The same, with those of all its scopes. */
+GPtrArray *trace_all_facts(const Store *store, const Trace *trace);
 
 #endif

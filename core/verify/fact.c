@@ -239,3 +239,9 @@ GHashTable *facts_index_things(const GPtrArray *facts)
         g_hash_table_add(things, fact);
     return things;
 }
+
+const Framework *fact_framework(const Fact *program)
+{
+    g_autofree char *name = program ? g_strndup(program->name, strcspn(program->name, "\n")) : NULL;
+    return name ? framework_named(name) : NULL;
+}

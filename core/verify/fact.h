@@ -3,6 +3,7 @@
 #define CORE_VERIFY_FACT_H
 
 #include "core/base/digest.h"
+#include "core/framework/framework.h"
 
 /* The numbers are stored. Paths are as project_relative() gives them. */
 typedef enum {
@@ -147,5 +148,8 @@ GHashTable *facts_index_things(const GPtrArray *facts);
 
 /* Whether the list has one of those things in another version. */
 bool facts_contradict(GHashTable *things, const GPtrArray *facts);
+
+/* That of a FACT_CASE_PROGRAM, which may be NULL. */
+const Framework *fact_framework(const Fact *program);
 
 #endif

@@ -63,13 +63,14 @@ static void read_image(gpointer pointer, gpointer world_pointer)
 {
     Module *module = pointer;
     const World *world = world_pointer;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&module->lock);
+    g_mutex_lock(&module->lock);
     g_autoptr(Image) image = module->has_tried_image ? NULL : image_open(world_file(world, module->path), NULL);
     module->has_tried_image = true;
-    if (!image || !image->has_functions)
-        return;
-    image_link(image, world->project->root);
-    module->image = g_steal_pointer(&image);
+    if (image && image->has_functions) {
+        image_link(image, world->project->root);
+        module->image = g_steal_pointer(&image);
+    }
+    g_mutex_unlock(&module->lock);
 }
 
 static void want_image(World *world, Module *module)

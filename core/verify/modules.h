@@ -5,7 +5,8 @@
 #include "core/framework/framework.h"
 #include "core/image/image.h"
 #include "core/image/sources.h"
-#include "core/verify/world.h"
+#include "core/verify/fact.h"
+#include "core/verify/snapshot.h"
 
 typedef struct {
     char *path; /* absolute */

@@ -71,23 +71,6 @@ void world_borrow_modules(World *world, World *other)
     world->module_versions = g_hash_table_ref(other->module_versions);
 }
 
-const char *world_file(const World *world, const char *path)
-{
-    return g_strcmp0(path, world->replaced) ? path : world->stand_in;
-}
-
-const struct stat *world_status(World *world, const char *path)
-{
-    struct stat *status = g_hash_table_lookup(world->statuses, path);
-    if (!status) {
-        status = g_new0(struct stat, 1);
-        if (lstat(path, status))
-            status->st_mode = 0;
-        g_hash_table_insert(world->statuses, g_strdup(path), status);
-    }
-    return status;
-}
-
 Digest world_status_version(FactKind kind, uint32_t mode, uint64_t size)
 {
     return digest_mix(digest_text("status"), (Digest){mode, kind == FACT_SIZE && S_ISREG(mode) ? size : 0});

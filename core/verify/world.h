@@ -5,26 +5,8 @@
 #ifndef CORE_VERIFY_WORLD_H
 #define CORE_VERIFY_WORLD_H
 
-#include <sys/stat.h>
-
-#include "core/base/project.h"
 #include "core/verify/fact.h"
-
-typedef struct {
-    uint64_t identity;
-    Digest digest;
-    bool used;
-} FileDigest;
-
-typedef struct {
-    Project *project;
-    GHashTable *environment;         /* a variable's name to its variable_hash(); the process's own at first */
-    GHashTable *file_digests;        /* a set of FileDigest, by identity; the caller may fill and keep it */
-    const char *replaced, *stand_in; /* a module's absolute path, and a file to read in its place; or NULL */
-    GThreadPool *readers;            /* of images; or NULL */
-    uint64_t wanted_code;            /* the bytes of code in images that are read, or are to be */
-    GHashTable *statuses, *contents, *words, *modules, *module_versions;
-} World;
+#include "core/verify/snapshot.h"
 
 World *world_new(Project *project);
 void world_free(World *world);
@@ -42,12 +24,6 @@ void world_borrow_modules(World *world, World *other);
 /* The version that a thing has now; DIGEST_UNKNOWN if it is gone or unreadable, where that is no version. */
 Digest world_observe(World *world, FactKind kind, const char *subject, const char *name);
 bool world_holds(World *world, const Fact *fact);
-
-/* The file to read for an absolute path. */
-const char *world_file(const World *world, const char *path);
-
-/* lstat() of an absolute path; the mode is 0 if nothing is there. The world owns it. */
-const struct stat *world_status(World *world, const char *path);
 
 /* The version of a FACT_SIZE or FACT_KIND, from what a lookup saw. */
 Digest world_status_version(FactKind kind, uint32_t mode, uint64_t size);

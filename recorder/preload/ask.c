@@ -95,7 +95,7 @@ void ask_at_start(const char *program, char *const *arguments)
     ask(&no_path);
     run.asks = answer.mutation.identity || answer.kind == ANSWER_RUN || answer.kind == ANSWER_ASK_AT_OPEN;
     if (answer.mutation.identity)
-        trials_limit_time(answer.mutation.seconds);
+        trials_begin(&answer.mutation);
     if (answer.kind == ANSWER_MOVE_OUT)
         trials_move_out(texts);
     /* Only the command that answered knows what this dump stands for. */
@@ -108,11 +108,6 @@ void ask_at_start(const char *program, char *const *arguments)
     event_write(&(Event){.kind = DUMP__KIND__EXIT, .number = answer.status});
     SYS(SYS_write, 1, texts, strlen(texts));
     SYS(SYS_exit_group, answer.status);
-}
-
-const Mutation *ask_mutation(void)
-{
-    return &answer.mutation;
 }
 
 bool ask_skips_cases(void)

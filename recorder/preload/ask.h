@@ -9,8 +9,6 @@
 /* At the start, before any code of the program has run. It does not return if the test is skipped. */
 void ask_at_start(const char *program, char *const *arguments);
 
-const Mutation *ask_mutation(void);
-
 bool ask_skips_cases(void);
 
 /* Sets `result` to what the case's function returned when it passed. */

@@ -1,6 +1,5 @@
 #include "recorder/preload/modules.h"
 
-#include "recorder/preload/ask.h"
 #include "recorder/preload/event.h"
 #include "recorder/preload/patch.h"
 #include "recorder/preload/run.h"
@@ -40,8 +39,7 @@ static void add_module(const struct link_map *map, const char *name)
 
     const PlanHeader *header = patches->plan.header;
     Dump__Cause cause = header ? patch_apply(patches) : DUMP__CAUSE__NO_PLAN;
-    if (ask_mutation()->identity == module->identity)
-        trials_mutate(ask_mutation(), patches->bias);
+    trials_mutate(module->identity, patches->bias);
     cause = cause ? cause : (Dump__Cause)header->cause;
     event_write(&(Event){.kind = DUMP__KIND__MODULE,
                          .number = patches->counters_id,

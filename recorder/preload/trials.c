@@ -10,14 +10,18 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+static const Mutation *mutation;
+
 static void put_byte(uint8_t *byte, uint8_t value)
 {
     if (!SYS(SYS_mprotect, (uintptr_t)byte & -PAGE, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
         *byte = value;
 }
 
-void trials_mutate(const Mutation *mutation, uintptr_t bias)
+void trials_mutate(uint64_t identity, uintptr_t bias)
 {
+    if (!mutation || mutation->identity != identity)
+        return;
     /* A probe would run its own copy of the first instructions. */
     for (size_t i = 0; mutation->entry && i < sizeof mutation->entry_bytes; i++)
         put_byte((uint8_t *)(bias + mutation->entry + i), mutation->entry_bytes[i]);
@@ -27,11 +31,12 @@ void trials_mutate(const Mutation *mutation, uintptr_t bias)
     }
 }
 
-void trials_limit_time(unsigned seconds)
+void trials_begin(const Mutation *wanted)
 {
-    struct rlimit limit = {seconds, seconds};
+    mutation = wanted;
+    struct rlimit limit = {wanted->seconds, wanted->seconds};
     SYS(SYS_setrlimit, RLIMIT_CPU, &limit);
-    SYS(SYS_alarm, 2 * seconds);
+    SYS(SYS_alarm, 2 * wanted->seconds);
 }
 
 static void write_file(const char *path, const char *text)

@@ -4,11 +4,11 @@
 
 #include "schemas/answer_format.h"
 
-/* `bias` is that of the mutation's module. */
-void trials_mutate(const Mutation *mutation, uintptr_t bias);
+/* Keeps the pointer, and limits the process's time: a mutant may loop, or wait, for ever. */
+void trials_begin(const Mutation *wanted);
 
-/* A mutant may loop, or wait, for ever. */
-void trials_limit_time(unsigned seconds);
+/* Does nothing unless this is the mutation's module. */
+void trials_mutate(uint64_t identity, uintptr_t bias);
 
 /*
  * Puts the folder in the root's place, for this process and its children alone. Where the kernel allows no such

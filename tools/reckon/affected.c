@@ -4,7 +4,7 @@
 #include "core/store/fact_list.h"
 #include "core/verify/modules.h"
 #include "selector/suites.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <stdio.h>
 #include <string.h>

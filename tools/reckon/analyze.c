@@ -1,6 +1,6 @@
 #include "analyzer/analyze.h"
 #include "schemas/dump_format.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 static int run(int count, char **arguments)
 {

@@ -2,7 +2,7 @@
 #include "core/verify/causes.h"
 #include "tools/reckon/checks/trial.h"
 #include "tools/reckon/checks/witness.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 #include <string.h>

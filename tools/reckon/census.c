@@ -1,8 +1,7 @@
 #include "core/build/tree.h"
-#include "core/store/fact_list.h"
 #include "tools/reckon/checks/bare_root.h"
 #include "tools/reckon/checks/trial.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -30,28 +29,20 @@ static GHashTable *find_sources(Project *project)
     return sources;
 }
 
-static bool has_input_among(const Store *store, GBytes *packed, const Project *project, GHashTable *sources)
-{
-    g_autoptr(GPtrArray) facts = fact_list_unpack(store->facts, packed);
-    EACH_POINTER (const Fact, fact, facts) {
-        g_autofree char *path = fact_is_of_path(fact) ? project_absolute(project, fact->subject) : NULL;
-        if (path && (g_hash_table_contains(sources, path) ||
-                     (fact->kind == FACT_LISTING && project_contains(project, path))))
-            return true;
-    }
-    return false;
-}
-
 /* A test without a trace always runs, and is no gap. */
 static bool is_gap(Store *store, const Project *project, const char *name, GHashTable *sources)
 {
     const GPtrArray *traces = store_traces(store, name);
-    const Trace *trace = traces->len ? traces->pdata[0] : NULL;
-    for (guint i = 0; trace && i <= trace->scopes->len; i++)
-        if (has_input_among(store, i ? scope_at(trace->scopes, i - 1)->packed_facts : trace->packed_facts,
-                            project, sources))
+    if (!traces->len)
+        return false;
+    g_autoptr(GPtrArray) facts = trace_all_facts(store, traces->pdata[0]);
+    EACH_POINTER (const Fact, fact, facts) {
+        g_autofree char *path = fact_is_of_path(fact) ? project_absolute(project, fact->subject) : NULL;
+        if (path && (g_hash_table_contains(sources, path) ||
+                     (fact->kind == FACT_LISTING && project_contains(project, path))))
             return false;
-    return trace;
+    }
+    return true;
 }
 
 /* make may stop at the first failure. The tests that have failed are then let alone, and it is run again. */

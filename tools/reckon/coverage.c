@@ -4,7 +4,7 @@
 #include "core/history/origin.h"
 #include "core/image/demangle.h"
 #include "reports/baselines.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 

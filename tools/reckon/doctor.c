@@ -4,8 +4,8 @@
 #include "analyzer/recording.h"
 #include "core/verify/causes.h"
 #include "schemas/plan_format.h"
-#include "tools/reckon/incomplete.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/incomplete.h"
+#include "tools/reckon/common/verb.h"
 
 static bool check_installed(const char *name)
 {

@@ -1,7 +1,7 @@
 #include "reports/escapes.h"
 #include "core/base/git.h"
 #include "core/history/origin.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "core/store/fact_list.h"
-#include "tools/reckon/changed_code.h"
-#include "tools/reckon/past.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/changed_code.h"
+#include "tools/reckon/common/past.h"
+#include "tools/reckon/common/query.h"
 
 /* The set of descriptions of a trace's facts: all of them, or only those about the project's files. */
 static GHashTable *describe(const GPtrArray *facts, bool only_project_files)

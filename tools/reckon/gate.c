@@ -1,6 +1,6 @@
 #include "core/base/moment.h"
 #include "reports/bars.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <stdio.h>
 

@@ -3,7 +3,7 @@
 #include "core/history/forget.h"
 #include "core/store/upkeep.h"
 #include "selector/selection.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 static GHashTable *find_listed(Project *project)
 {

@@ -4,7 +4,7 @@
 #include "core/history/origin.h"
 #include "core/history/reports.h"
 #include "core/store/store.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 /* As the user gave them; each may be NULL. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <malloc.h>
 #include <stdio.h>
 
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #define VERSION "0.1.0"
 

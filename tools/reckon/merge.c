@@ -1,5 +1,5 @@
 #include "core/store/upkeep.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 static int run(int count, char **arguments)
 {

@@ -1,7 +1,7 @@
 #include "core/base/moment.h"
 #include "tools/reckon/checks/mutants.h"
 #include "tools/reckon/checks/trial.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <stdio.h>
 #include <string.h>

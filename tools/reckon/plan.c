@@ -3,7 +3,7 @@
 #include "core/history/origin.h"
 #include "lanes/account.h"
 #include "lanes/candidates.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 

@@ -3,13 +3,13 @@
 #include "core/history/origin.h"
 #include "core/history/record.h"
 #include "lanes/manifest.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 static void suggest_aliases(const Project *project, History *history, uint64_t now)
 {
     g_autoptr(GHashTable) records = records_of_project(project, history, origin_variant(), NULL, NULL);
     uint64_t span = (uint64_t)MIN(project->settings->dials.cost_days * (double)NANOSECONDS_A_DAY, (double)now);
-    g_autoptr(GPtrArray) lines = records ? aliases_suggest(records, now - MIN(span, now)) : g_ptr_array_new();
+    g_autoptr(GPtrArray) lines = records ? renames_suggest(records, now - MIN(span, now)) : g_ptr_array_new();
     EACH_POINTER (const char, line, lines)
         verb_say("if this is a rename, add it to " ALIASES_FILE ": %s", line);
 }

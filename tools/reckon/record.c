@@ -1,5 +1,5 @@
-#include "tools/reckon/launch.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/launch.h"
+#include "tools/reckon/common/verb.h"
 
 static int run(int count, char **arguments)
 {

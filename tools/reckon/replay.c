@@ -3,8 +3,8 @@
 #include "schemas/dump_format.h"
 #include "tools/reckon/checks/replay_report.h"
 #include "tools/reckon/checks/trial.h"
-#include "tools/reckon/launch.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/launch.h"
+#include "tools/reckon/common/query.h"
 
 #include <fcntl.h>
 #include <stdio.h>

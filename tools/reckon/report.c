@@ -1,5 +1,5 @@
 #include "reports/figures.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 /* The files of reports/page/, in this order. */
 static const char *const parts[] = {

@@ -1,9 +1,9 @@
 #include "core/history/ci.h"
 #include "core/history/origin.h"
 #include "reports/coverage.h"
-#include "tools/reckon/launch.h"
+#include "tools/reckon/common/launch.h"
+#include "tools/reckon/common/verb.h"
 #include "tools/reckon/live/lane.h"
-#include "tools/reckon/verb.h"
 
 #include <unistd.h>
 

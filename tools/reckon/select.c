@@ -1,5 +1,5 @@
-#include "tools/reckon/formats.h"
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/formats.h"
+#include "tools/reckon/common/query.h"
 
 static void say_summary(GHashTable *decisions)
 {

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "tools/reckon/incomplete.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/incomplete.h"
+#include "tools/reckon/common/verb.h"
 
 static void print_suites(const Store *store)
 {

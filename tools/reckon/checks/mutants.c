@@ -1,7 +1,6 @@
 #include "tools/reckon/checks/mutants.h"
 
 #include "core/image/demangle.h"
-#include "core/store/fact_list.h"
 #include "core/verify/walk.h"
 #include "schemas/plan_format.h"
 
@@ -35,14 +34,6 @@ static bool is_bookkeeping(const Image *image, const Atom *atom)
     return atom->only_registers || atom->only_instruments;
 }
 
-static void add_names(const Store *store, GBytes *packed, GHashTable *names)
-{
-    g_autoptr(GPtrArray) facts = fact_list_unpack(store->facts, packed);
-    EACH_POINTER (const Fact, fact, facts)
-        if (fact_is_of_function(fact))
-            g_hash_table_add(names, (gpointer)fact);
-}
-
 /* The set of "module function" for those that tests enter, each to whether the store has another version of it.
  */
 static GHashTable *find_entered(World *world)
@@ -53,9 +44,9 @@ static GHashTable *find_entered(World *world)
     if (!store)
         return entered;
     EACH_ENTRY (name, const GPtrArray, traces, store->traces) {
-        const Trace *trace = traces->len ? traces->pdata[0] : NULL;
-        for (guint i = 0; trace && i <= trace->scopes->len; i++)
-            add_names(store, i ? scope_at(trace->scopes, i - 1)->packed_facts : trace->packed_facts, newest);
+        g_autoptr(GPtrArray) facts = traces->len ? trace_all_facts(store, traces->pdata[0]) : g_ptr_array_new();
+        EACH_POINTER (Fact, fact, facts)
+            g_hash_table_add(newest, fact);
     }
     for (uint32_t id = facts_limit(store->facts); id--;) {
         const Fact *fact = facts_by_id(store->facts, id);

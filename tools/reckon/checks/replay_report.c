@@ -1,6 +1,6 @@
 #include "tools/reckon/checks/replay_report.h"
 
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <stdio.h>
 

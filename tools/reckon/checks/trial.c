@@ -1,8 +1,8 @@
 #include "tools/reckon/checks/trial.h"
 
 #include "core/store/upkeep.h"
-#include "tools/reckon/launch.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/launch.h"
+#include "tools/reckon/common/verb.h"
 
 #include <signal.h>
 #include <sys/wait.h>

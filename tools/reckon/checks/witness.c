@@ -5,7 +5,7 @@
 #include "schemas/dump_format.h"
 #include "schemas/plan_format.h"
 #include "tools/reckon/checks/stack.h"
-#include "tools/reckon/launch.h"
+#include "tools/reckon/common/launch.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "tools/reckon/live/case_skips.h"
 
 #include "schemas/dump_format.h"
+#include "selector/roster.h"
 
 Skip *skip_new(const char *test, const Trace *trace, ResultKind absence)
 {
@@ -40,7 +41,7 @@ static GPtrArray *find_names(const Rules *rules, const Decision *decision, GHash
         return table_sorted_keys(decision->cases);
     g_autoptr(GPtrArray) facts = trace_facts(rules->store, decision->trace);
     const Fact *program = facts_find_kind(facts, FACT_CASE_PROGRAM);
-    const GPtrArray *listed = program ? rules_list_cases(rules, program) : NULL;
+    const GPtrArray *listed = program ? roster_ask(rules, program) : NULL;
     GPtrArray *names = listed && listed->len ? g_ptr_array_new() : table_sorted_keys(known);
     if (listed)
         g_ptr_array_extend(names, (GPtrArray *)listed, NULL, NULL);

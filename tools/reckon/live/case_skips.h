@@ -3,8 +3,9 @@
 #define TOOLS_RECKON_LIVE_CASE_SKIPS_H
 
 #include "analyzer/analyze.h"
+#include "analyzer/exchange.h"
 #include "selector/rules.h"
-#include "tools/reckon/live/decider.h"
+#include "tools/reckon/live/options.h"
 
 typedef struct {
     Skip *skip;      /* owned until it is taken */

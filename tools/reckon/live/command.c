@@ -1,7 +1,7 @@
 #include "tools/reckon/live/command.h"
 
 #include "schemas/dump_format.h"
-#include "tools/reckon/launch.h"
+#include "tools/reckon/common/launch.h"
 
 #include <errno.h>
 #include <poll.h>

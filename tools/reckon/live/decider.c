@@ -3,6 +3,7 @@
 #include "analyzer/lineage.h"
 #include "lanes/splitting.h"
 #include "schemas/dump_format.h"
+#include "selector/decide.h"
 #include "selector/rules.h"
 #include "selector/suites.h"
 #include "tools/reckon/live/answers.h"
@@ -192,7 +193,7 @@ const Choice *decider_choice(Decider *decider, const TestResult *result)
         return found;
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     Upcoming test = {result->name, find_row(decider, result->name, NULL), .traces = none};
-    Decision *decision = decider->store ? rules_apply(&decider->rules, &test) : decision_new();
+    Decision *decision = decider->store ? decide_test(&decider->rules, &test) : decision_new();
     if (!decider->store)
         decision_add(decision, "R1", "it has no trace");
     if (decider->store && store_traces(decider->store, result->name)->len &&
@@ -210,7 +211,7 @@ static void look_again(Decider *decider)
     verifier_forget(rules->verifier, has_changed);
     if (has_changed) {
         g_hash_table_remove_all(rules->listings);
-        g_hash_table_remove_all(rules->unstable_reach);
+        g_hash_table_remove_all(rules->unstable_reach.callers);
     }
     if (!rules->changes && rules_need_changes(rules))
         rules->changes = changes_new(decider->world, decider->store, rules->verifier, decider->no_paths);
@@ -233,7 +234,7 @@ static Decision *choose(Decider *decider, Asker *asker, const GPtrArray *traces,
     const Trace *newest = traces->pdata[0];
     Upcoming test = {newest->name, find_row(decider, newest->name, newest->run->suite),
                      listed ? listed->definition : newest->launch, true, traces};
-    Decision *decision = rules_apply(&decider->rules, &test);
+    Decision *decision = decide_test(&decider->rules, &test);
     g_autoptr(GPtrArray) facts =
         decision->trace ? trace_facts(decider->store, decision->trace) : g_ptr_array_new();
     *signal = signal_of(facts);
@@ -269,7 +270,7 @@ static void answer_in_test(Decider *decider, Asker *asker, const Process *proces
         answer_plainly(answer, ANSWER_RUN, NULL);
         return;
     }
-    const Framework *framework = framework_of_program(cases->program);
+    const Framework *framework = fact_framework(cases->program);
     asker->cases = NULL;
     if (framework &&
         answer_skip_cases(answer, framework, (const char *const *)process->arguments, cases->skips))

@@ -4,27 +4,10 @@
 #define TOOLS_RECKON_LIVE_DECIDER_H
 
 #include "analyzer/analyze.h"
-#include "lanes/share.h"
-#include "schemas/answer_format.h"
 #include "selector/decision.h"
+#include "tools/reckon/live/options.h"
 
 typedef struct Decider Decider;
-
-typedef enum {
-    SKIP_NOTHING, /* it decides in the same way, and lets everything run */
-    SKIP_UNAFFECTED,
-    SKIP_CHOSEN /* to see whether the rest really is unaffected */
-} Skipping;
-
-/* The members after the first two are for checks. They apply to known tests only, never to the build. */
-typedef struct {
-    Skipping skipping;
-    const Share *share;              /* NULL outside a lane */
-    const char *replaced, *stand_in; /* as in World */
-    Mutation mutation;
-    const char *bare_root; /* a folder for tests to have in place of the root; or NULL */
-    GHashTable *let_alone; /* a set of tests that keep the root; or NULL */
-} DeciderOptions;
 
 /* What was decided about a test as it started. */
 typedef struct {

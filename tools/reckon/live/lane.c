@@ -4,7 +4,7 @@
 #include "lanes/account.h"
 #include "lanes/candidates.h"
 #include "lanes/plan.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <sys/wait.h>
 

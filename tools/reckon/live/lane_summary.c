@@ -1,7 +1,7 @@
 #include "core/base/markup.h"
 #include "core/history/record.h"
+#include "tools/reckon/common/verb.h"
 #include "tools/reckon/live/lane.h"
-#include "tools/reckon/verb.h"
 
 #include <errno.h>
 #include <stdio.h>

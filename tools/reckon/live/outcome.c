@@ -1,6 +1,6 @@
 #include "tools/reckon/live/outcome.h"
 
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include "core/base/moment.h"
 #include "core/history/forget.h"
 #include "core/history/record.h"
+#include "tools/reckon/common/verb.h"
 #include "tools/reckon/live/chronicle.h"
 #include "tools/reckon/live/command.h"
 #include "tools/reckon/live/outcome.h"
-#include "tools/reckon/verb.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 #include <unistd.h>

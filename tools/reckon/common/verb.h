@@ -1,6 +1,6 @@
 /* The verbs of `reckon`, and what they share. Only they print, and they return the exit status. */
-#ifndef TOOLS_RECKON_VERB_H
-#define TOOLS_RECKON_VERB_H
+#ifndef TOOLS_RECKON_COMMON_VERB_H
+#define TOOLS_RECKON_COMMON_VERB_H
 
 #include "core/base/json.h"
 #include "core/base/project.h"

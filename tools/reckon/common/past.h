@@ -1,6 +1,6 @@
 /* The part of `explain` that comes from the history. */
-#ifndef TOOLS_RECKON_PAST_H
-#define TOOLS_RECKON_PAST_H
+#ifndef TOOLS_RECKON_COMMON_PAST_H
+#define TOOLS_RECKON_COMMON_PAST_H
 
 #include "core/base/json.h"
 

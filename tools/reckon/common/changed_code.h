@@ -1,6 +1,6 @@
 /* What explain says of a function that has changed. */
-#ifndef TOOLS_RECKON_CHANGED_CODE_H
-#define TOOLS_RECKON_CHANGED_CODE_H
+#ifndef TOOLS_RECKON_COMMON_CHANGED_CODE_H
+#define TOOLS_RECKON_COMMON_CHANGED_CODE_H
 
 #include "core/verify/world.h"
 

@@ -1,6 +1,6 @@
-#include "tools/reckon/launch.h"
+#include "tools/reckon/common/launch.h"
 
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "tools/reckon/query.h"
+#include "tools/reckon/common/query.h"
 
 #include "selector/change_list.h"
 

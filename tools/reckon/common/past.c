@@ -1,9 +1,9 @@
-#include "tools/reckon/past.h"
+#include "tools/reckon/common/past.h"
 
 #include "core/history/origin.h"
 #include "core/history/record.h"
 #include "lanes/account.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "tools/reckon/incomplete.h"
+#include "tools/reckon/common/incomplete.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* Starts a user's command, for the verbs that do. */
-#ifndef TOOLS_RECKON_LAUNCH_H
-#define TOOLS_RECKON_LAUNCH_H
+#ifndef TOOLS_RECKON_COMMON_LAUNCH_H
+#define TOOLS_RECKON_COMMON_LAUNCH_H
 
 #include "core/base/project.h"
 

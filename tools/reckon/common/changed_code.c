@@ -1,4 +1,4 @@
-#include "tools/reckon/changed_code.h"
+#include "tools/reckon/common/changed_code.h"
 
 #include "core/image/show.h"
 #include "core/verify/copies.h"

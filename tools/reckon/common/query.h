@@ -1,10 +1,10 @@
 /* What select and explain share: their options, and reasons as JSON. */
-#ifndef TOOLS_RECKON_QUERY_H
-#define TOOLS_RECKON_QUERY_H
+#ifndef TOOLS_RECKON_COMMON_QUERY_H
+#define TOOLS_RECKON_COMMON_QUERY_H
 
 #include "core/base/json.h"
 #include "selector/selection.h"
-#include "tools/reckon/verb.h"
+#include "tools/reckon/common/verb.h"
 
 typedef struct {
     Project *project;

@@ -1,6 +1,6 @@
 /* The tests whose traces are incomplete, by cause: what status counts and doctor explains. */
-#ifndef TOOLS_RECKON_INCOMPLETE_H
-#define TOOLS_RECKON_INCOMPLETE_H
+#ifndef TOOLS_RECKON_COMMON_INCOMPLETE_H
+#define TOOLS_RECKON_COMMON_INCOMPLETE_H
 
 #include "core/store/store.h"
 

@@ -1,7 +1,7 @@
 /* A selection in the form that a runner takes. Where it can, it names what to leave out, so that an unknown
  * test runs. */
-#ifndef TOOLS_RECKON_FORMATS_H
-#define TOOLS_RECKON_FORMATS_H
+#ifndef TOOLS_RECKON_COMMON_FORMATS_H
+#define TOOLS_RECKON_COMMON_FORMATS_H
 
 #include "selector/selection.h"
 

@@ -1,4 +1,4 @@
-#include "tools/reckon/formats.h"
+#include "tools/reckon/common/formats.h"
 
 #include "core/framework/framework.h"
 #include "selector/suites.h"
