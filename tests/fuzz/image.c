@@ -1,5 +1,6 @@
 /* Any bytes as an ELF module, through all that analyze, select and explain do with one. */
 #include "core/image/hash.h"
+#include "core/image/listers.h"
 #include "core/image/reach.h"
 #include "core/image/registrars.h"
 #include "core/image/show.h"
@@ -18,6 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     registrars_hash_summary(image);
     registrars_hash_exactly(image);
 
+    g_autoptr(Project) project = project_open(NULL, NULL, NULL, NULL);
     Reach *reach = reach_new(image, size % 2);
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     reach_restart(reach);
@@ -29,6 +31,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             continue;
         reach_add(reach, i, REACH_ENTERED);
         registrars_find_texts_beside(image, i, texts);
+        Lister *lister = lister_read(image, i, &pattern_framework, project->settings);
+        g_clear_pointer(&lister, lister_free);
         if (i == size % image->code_count)
             g_ptr_array_unref(show_instructions(image, atom));
     }
