@@ -59,6 +59,8 @@ $(BUILD)/objects/recorder/preload/%.o: recorder/preload/%.c Makefile | $(GENERAT
 	$(CC) $(COMPILE) $(PRELOAD_FLAGS) -MD -MP -c $< -o $@
 # The frameworks' tables leave out what is zero.
 $(BUILD)/objects/core/framework/%.o: COMPILE += -Wno-missing-field-initializers
+# The newest expat deprecates functions whose successors the older ones lack.
+$(BUILD)/objects/core/history/junit.o: COMPILE += -Wno-deprecated-declarations
 $(BUILD)/objects/%.o: %.S Makefile
 	@mkdir -p $(@D)
 	$(CC) -c $< -o $@
@@ -71,7 +73,7 @@ $(BUILD)/objects/dump.pb-c.o: $(BUILD)/generated/schemas/dump.pb-c.h
 
 $(BUILD)/generated/schemas/dump.pb-c.h: schemas/dump.proto
 	@mkdir -p $(@D)
-	protoc-c --c_out=$(BUILD)/generated $<
+	$(if $(shell command -v protoc),protoc,protoc-c) --c_out=$(BUILD)/generated $<
 # Each of these files becomes one C string.
 $(BUILD)/generated/schemas/migrations.h: $(sort $(wildcard schemas/store/*.sql))
 $(BUILD)/generated/reports/page.h: $(addprefix reports/page/,page.html page.css charts.js page.js)

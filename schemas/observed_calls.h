@@ -29,6 +29,7 @@ typedef enum {
     CALL_MPROTECT,
     CALL_PRCTL,
     CALL_PTRACE,
+    CALL_LANDLOCK,
     CALL_BLIND /* `value` is the cause */
 } CallKind;
 
@@ -133,7 +134,7 @@ static const ObservedCall observed_calls[OBSERVED_CALL_LIMIT] = {
     [SYS_unshare] = {CALL_CLONE, 0, 0, 1, 0},
     [SYS_io_uring_setup] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__IO_URING},
     [SYS_seccomp] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__SECCOMP},
-    [NR_LANDLOCK_RESTRICT_SELF] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__SECCOMP},
+    [NR_LANDLOCK_RESTRICT_SELF] = {CALL_LANDLOCK},
     [SYS_chroot] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__NAMESPACE},
     [SYS_pivot_root] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__NAMESPACE},
     [SYS_setns] = {CALL_BLIND, 0, 0, 0, DUMP__CAUSE__NAMESPACE},

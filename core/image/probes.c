@@ -34,7 +34,7 @@ static void mark_jump_tables(Image *image)
         for (uint64_t site = table; site < end; site += 4) {
             /* clang points impossible cases at the function's end, which is no instruction. */
             uint64_t target = table_entry_target(image, table, site);
-            if (!mark_if_instruction(image, target) && image_code_at(image, target - 1) == NO_ATOM)
+            if (!target || (!mark_if_instruction(image, target) && image_code_at(image, target - 1) == NO_ATOM))
                 break;
         }
     }

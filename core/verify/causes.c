@@ -23,8 +23,7 @@ static const CauseWords words[] = {
          "Lift the ban on writable code (SELinux execmem, systemd's MemoryDenyWriteExecute) for the tests."},
     [DUMP__CAUSE__IO_URING] =
         {"io_uring", "Switch the program to plain system calls in tests that are not about io_uring."},
-    [DUMP__CAUSE__SECCOMP] = {"a sandbox (seccomp or Landlock)",
-                              "Turn the sandbox off in tests that are not about it."},
+    [DUMP__CAUSE__SECCOMP] = {"a seccomp sandbox", "Turn the sandbox off in tests that are not about it."},
     [DUMP__CAUSE__NAMESPACE] = {"a namespace, mount or chroot",
                                 "Enter it first, and start the recording inside."},
     [DUMP__CAUSE__SECOND_LIBC] = {"a second libc (dlmopen)",

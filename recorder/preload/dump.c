@@ -118,6 +118,11 @@ static uint32_t cursor_at(size_t size, size_t offset)
     return (uint32_t)(size / PAGE << 20 | offset / sizeof(Field));
 }
 
+static size_t room_at(uint32_t cursor)
+{
+    return (cursor >> 20) * PAGE - (cursor & 0xfffff) * sizeof(Field);
+}
+
 bool dump_create(void)
 {
     const Field head[] = {number_field(FIELD_CURSOR, cursor_at(FIRST_CHUNK, sizeof(ChunkHead))),
@@ -135,7 +140,7 @@ static Field *take(ChunkHead *chunk, size_t size)
     uint32_t cursor = __atomic_load_n(&chunk->cursor.value, __ATOMIC_RELAXED);
     size_t left = 0;
     do {
-        left = (cursor >> 20) * PAGE - (cursor & 0xfffff) * sizeof(Field);
+        left = room_at(cursor);
         if (size + sizeof(Field) > left)
             return NULL;
     } while (!__atomic_compare_exchange_n(&chunk->cursor.value, &cursor,
@@ -163,6 +168,13 @@ static bool grow(size_t needed)
     if (chunk)
         __atomic_store_n(&current_chunk, chunk, __ATOMIC_RELEASE);
     return chunk;
+}
+
+void dump_make_room(size_t size)
+{
+    ChunkHead *chunk = __atomic_load_n(&current_chunk, __ATOMIC_ACQUIRE);
+    if (room_at(__atomic_load_n(&chunk->cursor.value, __ATOMIC_RELAXED)) < size)
+        grow(size);
 }
 
 /* A record ends in an unused field of at least two bytes, which aligns the next one. */

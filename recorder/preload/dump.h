@@ -15,6 +15,9 @@ bool dump_create(void);
 uint8_t *dump_reserve(size_t size);
 void dump_commit(uint8_t *event, size_t size);
 
+/* Grows the dump now, unless it has so many bytes free. */
+void dump_make_room(size_t size);
+
 /* Maps a new Counters message of `size` bytes, in whole pages, at `address`. Returns its id, or 0. */
 uint32_t dump_map_counters(void *address, size_t size, size_t blocks_offset);
 

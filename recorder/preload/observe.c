@@ -6,6 +6,7 @@
 #include "recorder/preload/ask.h"
 #include "recorder/preload/company.h"
 #include "recorder/preload/cut.h"
+#include "recorder/preload/dump.h"
 #include "recorder/preload/exec.h"
 #include "recorder/preload/files.h"
 #include "recorder/preload/leftovers.h"
@@ -33,6 +34,18 @@ static void go_blind(Dump__Cause cause)
         cut_stop();
         silenced = true;
     }
+}
+
+/*
+ * Landlock only refuses to open files, so the dump that is mapped goes on. If it has to grow it will show as
+ * cut off. A child could not load the recorder, and a cut could not list the threads.
+ */
+static void enter_landlock(void)
+{
+    enum { SPARE_ROOM = 8 * PAGE };
+    dump_make_room(SPARE_ROOM);
+    exec_stop_following();
+    cut_stop();
 }
 
 static unsigned access_of_open(long flags)
@@ -153,6 +166,9 @@ static void observe_system_call(long number, const long *arguments, bool by_load
         /* LeakSanitizer uses PTRACE_ATTACH, on its own threads. */
         if (arguments[1] == PTRACE_TRACEME || arguments[1] == PTRACE_SEIZE)
             go_blind(DUMP__CAUSE__DEBUGGER);
+        break;
+    case CALL_LANDLOCK:
+        enter_landlock();
         break;
     case CALL_BLIND:
         go_blind((Dump__Cause)call->value);

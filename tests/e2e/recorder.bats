@@ -194,7 +194,26 @@ breaks_work() {
 @test "seccomp is incomplete, and the recorder makes no call after it" {
     subject 'if (prctl(PR_SET_SECCOMP, 1)) return 1; char c; for (volatile int i = 0; i < 5000; i++) work(i); syscall(60, read(0, &c, 1));' \
         '#include <sys/prctl.h>'
-    incomplete 'a sandbox'
+    incomplete 'a seccomp sandbox'
+}
+
+locked_in() {
+    subject "unsigned long all_files = 0x1fff; int rules = syscall(444, &all_files, sizeof all_files, 0);
+             if (rules < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || syscall(446, rules, 0)) return 0; $1" '#include <sys/prctl.h>'
+    make -s
+    out/subject || skip 'needs Landlock'
+}
+
+@test "under Landlock, functions and lookups are still recorded" {
+    locked_in 'volatile int x = 2; return access("flag", 0) && work(x) == 4;'
+    changes touch flag
+    rm flag
+    breaks_work
+}
+
+@test "under Landlock, a dump that would have to grow is incomplete" {
+    locked_in 'char name[32]; for (int i = 0; i < 5000; i++) { sprintf(name, "no-%d", i); access(name, 0); } return 1;'
+    incomplete 'a cut-off or damaged dump'
 }
 
 @test "a namespace is incomplete" {

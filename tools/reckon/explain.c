@@ -7,12 +7,17 @@
 static GHashTable *describe(const GPtrArray *facts, bool only_project_files)
 {
     GHashTable *descriptions = table_new(NULL);
+    g_autoptr(GHashTable) read = g_hash_table_new(NULL, NULL);
+    EACH_POINTER (const Fact, fact, facts)
+        if (fact->kind == FACT_CONTENT)
+            g_hash_table_add(read, (gpointer)fact->subject);
     EACH_POINTER (const Fact, fact, facts) {
         bool is_absent = digest_same(fact->version, world_status_version(fact->kind, 0, 0));
         if (!fact_is_verified(fact))
             continue;
         if (!only_project_files || (fact_is_of_path(fact) && !g_path_is_absolute(fact->subject) && !is_absent &&
-                                    fact->kind != FACT_KIND))
+                                    fact->kind != FACT_KIND &&
+                                    !(fact->kind == FACT_SIZE && g_hash_table_contains(read, fact->subject))))
             g_hash_table_add(descriptions, fact_describe(fact));
     }
     return descriptions;

@@ -148,6 +148,13 @@ void outcome_say(const Outcome *outcome)
             evidence_mode(row));
         return;
     }
+    if (outcome->is_first) {
+        verb_say("%s: ran %u of %u test%s, and recorded them in a new store; from the next run on, %s what no "
+                 "change affects",
+                 evidence_mode(row), count, count, plural(count),
+                 row->is_enforced ? "it skips" : "--mode live skips");
+        return;
+    }
     g_autofree char *cases = outcome->skipped_cases
                                  ? g_strdup_printf(" and %u case%s of the others", outcome->skipped_cases,
                                                    plural(outcome->skipped_cases))

@@ -10,6 +10,7 @@ typedef struct {
     GHashTable *decisions;                            /* by the test's name; the decider owns the values */
     guint absent_tests, skipped_tests, skipped_cases; /* in a live run, those that really were */
     double saved_seconds;
+    bool is_first; /* there was no store */
 } Outcome;
 
 /* Fills in all of the row but its time, key, ladder, fingerprints and seconds of reckon's own. */

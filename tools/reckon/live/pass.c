@@ -132,6 +132,7 @@ int pass_run(const Pass *pass, bool *was_interrupted)
     Evidence *row = &ending.outcome.row;
     row->is_enforced = pass->is_enforced;
     row->is_full = pass->is_full;
+    ending.outcome.is_first = no_store && no_store->code == ERROR_MISSING;
 
     CommandEnd end = command_run(project, &(Command){pass->arguments, folder, decider, 0}, &problem);
     ending.spent = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
