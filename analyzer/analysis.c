@@ -37,6 +37,7 @@ Analysis *analysis_new(World *world, Facts *facts, const Recording *recording, c
                            g_ptr_array_new_with_free_func(test_free),
                            table_new(NULL),
                            table_new(NULL),
+                           NULL,
                            NULL};
     world_set_environment(world, process_environment(recording->root));
     return analysis;

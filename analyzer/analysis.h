@@ -57,6 +57,7 @@ typedef struct {
     GHashTable *observed;      /* see analysis_observe() */
     GHashTable *tests_by_name;
     GHashTable *twins; /* listed.c's; or NULL */
+    const Told *told;  /* or NULL */
 } Analysis;
 
 /* The fact about a thing as it is now. `subject` may be an absolute path under the root. */
@@ -97,7 +98,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
 /* The steps, in order. code.h has the one that follows the links. */
 void naming_find_tests(Analysis *analysis);
 void verdicts_judge(Analysis *analysis);
-void skips_find(Analysis *analysis, Store *store, GHashTable *skips);
+void skips_find(Analysis *analysis, Store *store);
 void servers_find(Analysis *analysis);
 void cases_find(Analysis *analysis, FoundTest *test); /* sets `split`, if nothing judges what the cases print */
 void paths_add_facts(Analysis *analysis, FoundTest *test);

@@ -43,11 +43,12 @@ static void read_modules_ahead(const Analysis *analysis)
     }
 }
 
-static void analyze_recording(World *world, Store *store, const Recording *recording, GHashTable *skips,
+static void analyze_recording(World *world, Store *store, const Recording *recording, const Told *told,
                               AnalyzeSummary *summary)
 {
     g_autoptr(Writes) writes = writes_find(world, recording);
     g_autoptr(Analysis) analysis = analysis_new(world, store->facts, recording, writes);
+    analysis->told = told;
     naming_find_tests(analysis);
     /* A lone process that is no test has nothing to tell, unless it may have started tests unseen. */
     const char *detail = NULL;
@@ -55,7 +56,7 @@ static void analyze_recording(World *world, Store *store, const Recording *recor
         recording->root && !process_blind_spot(recording->root, &detail))
         return;
     verdicts_judge(analysis);
-    skips_find(analysis, store, skips);
+    skips_find(analysis, store);
     servers_find(analysis);
     read_modules_ahead(analysis);
 
@@ -121,8 +122,8 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
             return error_set(error, ERROR_USAGE,
                              "there is no folder %s; record first, as in: reckon record -- make test", *folder);
     g_autoptr(World) world = world_new(project);
-    if (options.world)
-        world_borrow_modules(world, options.world);
+    if (options.told)
+        world_borrow_modules(world, options.told->world);
     g_autoptr(Store) store = open_store(world, summary, error);
     if (!store)
         return false;
@@ -136,7 +137,7 @@ bool analyze(Project *project, const char *const *folders, AnalyzeOptions option
         recording_read(recording);
         summary->dumps += recording->dumps->len;
         if (recording->processes->len && !is_folded(store, recording))
-            analyze_recording(world, store, recording, options.skips, summary);
+            analyze_recording(world, store, recording, options.told, summary);
         if (!options.keep && !(recording->root && recording->root->is_alive))
             g_ptr_array_add(finished, recording);
         recording_shed(recording);

@@ -8,11 +8,11 @@
 #include "schemas/dump.pb-c.h"
 
 typedef struct {
-    bool keep;         /* the dumps */
-    GHashTable *skips; /* a process's id (uint64_t *) to its Skip; or NULL */
+    bool keep;                                                                         /* the dumps */
+    const Told *told;                                                                  /* or NULL */
     void (*before_commit)(Store *store, const AnalyzeSummary *summary, void *context); /* or NULL */
     void *context;
-    World *world; /* one that has modules read already, or NULL */
+
 } AnalyzeOptions;
 
 /*

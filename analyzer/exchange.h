@@ -17,6 +17,13 @@ typedef struct {
     bool runs_no_case;           /* its program starts all the same */
 } Skip;
 
+/* What `reckon run` knows already. The tables go by a process's id (uint64_t *). */
+typedef struct {
+    GHashTable *skips;    /* Skip */
+    GHashTable *listings; /* a runner's ListedTests, as it started */
+    World *world;         /* with the modules that it has read */
+} Told;
+
 /* How one test of a recording did. */
 typedef struct {
     char *name;

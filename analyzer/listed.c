@@ -128,7 +128,9 @@ static bool add_listed(Analysis *analysis, Process *process, const RunnerCall *c
         return false;
     FoundSuite *suite = suite_for(analysis, runner, place);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) listed = runner_list(runner, analysis->world->project, &suite->place, &error);
+    GPtrArray *known = analysis->told ? g_hash_table_lookup(analysis->told->listings, &process->id) : NULL;
+    g_autoptr(GPtrArray) listed =
+        known ? g_ptr_array_ref(known) : runner_list(runner, analysis->world->project, &suite->place, &error);
     if (!listed) {
         suite_set_doubt(suite, "%s", error->message);
         return true;

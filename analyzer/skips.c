@@ -23,8 +23,9 @@ static void keep_handovers(const Run *run, GHashTable *skipped)
     }
 }
 
-static void find_skip(Analysis *analysis, Store *store, GHashTable *skips, FoundTest *test)
+static void find_skip(Analysis *analysis, Store *store, FoundTest *test)
 {
+    GHashTable *skips = analysis->told ? analysis->told->skips : NULL;
     g_autoptr(GPtrArray) processes = test_processes(test);
     guint count = 0;
     const Skip *skip = NULL;
@@ -55,11 +56,11 @@ static void find_skip(Analysis *analysis, Store *store, GHashTable *skips, Found
         g_ptr_array_extend_and_steal(test->facts, trace_facts(store, trace));
 }
 
-void skips_find(Analysis *analysis, Store *store, GHashTable *skips)
+void skips_find(Analysis *analysis, Store *store)
 {
     g_autoptr(GHashTable) skipped = g_hash_table_new(g_str_hash, g_str_equal);
     EACH_POINTER (FoundTest, test, analysis->tests) {
-        find_skip(analysis, store, skips, test);
+        find_skip(analysis, store, test);
         if (test->skip)
             g_hash_table_insert(skipped, test->name, test);
     }

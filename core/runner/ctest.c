@@ -115,11 +115,14 @@ static bool has_own_skip_expression(json_t *entry)
     return *expressions && (expressions[1] || !strstr(*expressions, "  SKIPPED "));
 }
 
-static ListedTest *read_test(const Project *project, const Suite *suite, json_t *entry)
+static ListedTest *read_test(const Project *project, const Suite *suite, json_t *entry, GHashTable *folders)
 {
 
     const char *directory = json_string_value(property(entry, "WORKING_DIRECTORY"));
-    g_autofree char *folder = path_resolve(directory ? directory : ".", suite->folder);
+    directory = directory ? directory : ".";
+    if (!g_hash_table_contains(folders, directory))
+        g_hash_table_insert(folders, g_strdup(directory), path_resolve(directory, suite->folder));
+    const char *folder = g_hash_table_lookup(folders, directory);
     ListedTest *test =
         listed_test_new(json_text_at(entry, "name"), json_strings(json_object_get(entry, "command")), folder);
     test->qualifier = g_strdup(path_inside(suite->folder, folder));
@@ -145,12 +148,13 @@ static void read_tests(const Project *project, const Suite *suite, json_t *entri
     g_autoptr(GHashTable) providers = lists_new();
     g_autoptr(GHashTable) users = lists_new();
     g_autoptr(GHashTable) waiting = lists_new();
+    g_autoptr(GHashTable) folders = table_new(g_free);
     size_t index = 0;
     json_t *entry = NULL;
     json_array_foreach (entries, index, entry) {
         if (!json_is_object(entry) || json_is_true(property(entry, "DISABLED")))
             continue;
-        ListedTest *test = read_test(project, suite, entry);
+        ListedTest *test = read_test(project, suite, entry, folders);
         g_ptr_array_add(tests, test);
         add_under(providers, property(entry, "FIXTURES_SETUP"), test);
         add_under(providers, property(entry, "FIXTURES_CLEANUP"), test);

@@ -40,7 +40,8 @@ struct Decider {
     Digest fingerprint;
     GHashTable *starts; /* a lineage_key() to the traces that have it */
     GHashTable *rows;   /* a test's name to its Tests */
-    GHashTable *askers, *skips_by_process;
+    GHashTable *askers;
+    Told told;
     GHashTable *choices; /* by the process's id and the test's name */
     GHashTable *no_paths;
     guint rebuilt_tests;
@@ -90,17 +91,18 @@ static void index_store(Decider *decider)
 Decider *decider_new(Project *project, const char *folder, DeciderOptions options, GError **problem)
 {
     Decider *decider = g_new(Decider, 1);
-    *decider = (Decider){
-        project,
-        g_strdup(folder),
-        options,
-        world_new(project),
-        .starts = lists_new(),
-        .rows = lists_new(),
-        .askers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, asker_free),
-        .skips_by_process = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)skip_free),
-        .choices = table_new(choice_free),
-        .no_paths = table_new(NULL)};
+    *decider = (Decider){project,
+                         g_strdup(folder),
+                         options,
+                         world_new(project),
+                         .starts = lists_new(),
+                         .rows = lists_new(),
+                         .askers = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, asker_free),
+
+                         .choices = table_new(choice_free),
+                         .no_paths = table_new(NULL)};
+    decider->told = (Told){g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)skip_free),
+                           g_hash_table_new(g_int64_hash, g_int64_equal), decider->world};
     decider->world->replaced = options.replaced;
     decider->world->stand_in = options.stand_in;
     decider->store = store_open(decider->world, problem);
@@ -114,7 +116,7 @@ void decider_free(Decider *decider)
 {
     if (decider->store)
         rules_clear(&decider->rules);
-    GHashTable *tables[] = {decider->starts, decider->rows,    decider->skips_by_process,
+    GHashTable *tables[] = {decider->starts, decider->rows,    decider->told.skips, decider->told.listings,
                             decider->askers, decider->choices, decider->no_paths};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -124,19 +126,14 @@ void decider_free(Decider *decider)
     g_free(decider);
 }
 
-World *decider_world(const Decider *decider)
+const Told *decider_told(const Decider *decider)
 {
-    return decider->world;
-}
-
-GHashTable *decider_skips(const Decider *decider)
-{
-    return decider->skips_by_process;
+    return &decider->told;
 }
 
 bool decider_skipped_cases(const Decider *decider, const char *name)
 {
-    EACH_ENTRY (process, const Skip, skip, decider->skips_by_process)
+    EACH_ENTRY (process, const Skip, skip, decider->told.skips)
         if (skip->cases && g_str_equal(skip->test, name))
             return true;
     return false;
@@ -257,7 +254,7 @@ static Decision *choose(Decider *decider, Asker *asker, const GPtrArray *traces,
 
 static void keep_skip(Decider *decider, Asker *asker, Skip *skip)
 {
-    g_hash_table_insert(decider->skips_by_process, &asker->id, skip);
+    g_hash_table_insert(decider->told.skips, &asker->id, skip);
 }
 
 /* A wrapper, such as libtool's, may come between the test's first process and the program. */
@@ -411,6 +408,7 @@ static void answer_open(Decider *decider, Asker *asker, const char *path, GByteA
     GPtrArray *tests =
         runner->find_suite(&call, &suite) ? runner_list(runner, decider->project, &suite, NULL) : NULL;
     asker->listed = tests ? listed_new(tests) : NULL;
+    g_hash_table_insert(decider->told.listings, &asker->id, tests);
     g_autofree char *text = tests && (decider->options.skipping || decider->options.share) && runner->show_skips
                                 ? runner->show_skips(&suite, tests)
                                 : NULL;

@@ -25,9 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Decider, decider_free)
 /* Appends an Answer, and what follows it. */
 void decider_answer(Decider *decider, const Question *question, GByteArray *answer);
 
-/* For analyze(). The decider owns them. */
-World *decider_world(const Decider *decider);
-GHashTable *decider_skips(const Decider *decider);
+/* For analyze(). The decider owns it. */
+const Told *decider_told(const Decider *decider);
 
 /* After the run: the choice for a test, or else why there was none to make. The decider owns it. */
 const Choice *decider_choice(Decider *decider, const TestResult *result);

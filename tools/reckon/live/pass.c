@@ -97,8 +97,7 @@ static void finish(Project *project, const char *folder, Ending *ending, GError 
     g_autoptr(GArray) results = test_results_new();
     g_autoptr(GError) error = NULL;
     AnalyzeSummary summary = {.results = results, .warnings = warnings};
-    AnalyzeOptions options = {true, decider_skips(ending->decider), add_row, ending,
-                              decider_world(ending->decider)};
+    AnalyzeOptions options = {true, decider_told(ending->decider), add_row, ending};
     ending->analysis_start = g_get_monotonic_time();
     bool is_stored = folder && analyze(project, (const char *const[]){folder, NULL}, options, &summary, &error);
     if (!ending->outcome.decisions)
@@ -110,7 +109,7 @@ static void finish(Project *project, const char *folder, Ending *ending, GError 
     else if (*problem || error)
         verb_say("warning: %s; %s", (error ? error : *problem)->message,
                  is_stored ? "every test ran" : "this run is not stored");
-    guint skipped = g_hash_table_size(decider_skips(ending->decider));
+    guint skipped = g_hash_table_size(decider_told(ending->decider)->skips);
     if (is_stored)
         outcome_say(&ending->outcome);
     else if (skipped)
