@@ -56,6 +56,13 @@ static const char *global_of(const Fact *fact)
     return fact_is_of_path(fact) ? LEAVES_DIRECTORY : NULL;
 }
 
+/* Whether a file that some case newly leaves behind could belie it. */
+static bool is_of_absence(const Fact *fact)
+{
+    return fact->kind == FACT_LISTING ||
+           (fact->kind == FACT_KIND && digest_same(fact->version, world_status_version(FACT_KIND, 0, 0)));
+}
+
 static GHashTable *find_globals(const Cases *cases)
 {
     GHashTable *globals = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, global_free);
@@ -69,6 +76,8 @@ static GHashTable *find_globals(const Cases *cases)
             by_id[fact->id] = global;
             g_array_append_val(fact->kind == FACT_LEAVES ? global->writers : global->readers, i);
             global->points_to_heap |= fact->kind == FACT_READS_HEAP;
+            if (is_of_absence(fact))
+                g_array_append_val(global_named(globals, LEAVES_FILES)->readers, i);
         }
     }
     EACH (const Scope, scope, cases->trace->scopes) {
@@ -90,6 +99,10 @@ static void find_uses_of_process(const Image *image, const Atom *atom, GArray *u
         {PATTERNS("*getenv", "exec*", "posix_spawn*", "system", "popen"),
          {LEAVES_VARIABLES, GLOBAL_READ, false}},
         {PATTERNS("chdir", "fchdir"), {LEAVES_DIRECTORY, GLOBAL_WRITTEN, false}},
+        {PATTERNS("open", "open64", "openat*", "__open*", "creat*", "fopen*", "freopen*", "mkdir*", "mks*temp*",
+                  "mkdtemp", "rename*", "link*", "symlink*", "system", "popen", "*basic_ofstream*",
+                  "*basic_fstream*", "*basic_filebuf*4open*", "*filesystem*create*", "*filesystem*copy*"),
+         {LEAVES_FILES, GLOBAL_WRITTEN, false}},
     };
     EACH_REFERENCE (reference, image, atom) {
         bool is_import = reference->atom >= image->code_count && reference->atom < image->data_first;

@@ -65,6 +65,7 @@ static void start(char **arguments, char **environment)
 
     TEXT(program);
     const char *launched = (const char *)auxiliary_value(environment, AT_EXECFN);
+    system_set_stack_top((const void *)auxiliary_value(environment, AT_RANDOM));
     bool loader_was_run = !auxiliary_value(environment, AT_BASE);
     if (loader_was_run || !text_add_link(&program, "/proc/self/exe"))
         text_add_absolute(&program, AT_FDCWD, launched ? launched : "");

@@ -7,6 +7,8 @@
 
 enum { VALGRIND_IS_RUNNING = 0x1001, VALGRIND_DISCARD_TRANSLATIONS = 0x1002 };
 
+static uintptr_t stack_top;
+
 void *system_map(void *hint, size_t size, int protection, int flags, long file, long offset)
 {
     long result = SYS(SYS_mmap, hint, size, protection, flags, file, offset);
@@ -48,10 +50,23 @@ void system_code_changed(const void *start, size_t size)
     ask_valgrind(VALGRIND_DISCARD_TRANSLATIONS, (long)start, (long)size);
 }
 
+/* The kernel maps nothing else within 128 MB of the first thread's stack. */
+static bool is_in_live_stack(uintptr_t page)
+{
+    enum { NEAR = 1 << 26 };
+    uintptr_t frame = (uintptr_t)__builtin_frame_address(0) & -PAGE;
+    return page == frame || (stack_top - frame < NEAR && page > frame && page <= stack_top);
+}
+
+void system_set_stack_top(const void *address)
+{
+    stack_top = system_is_valgrind() ? 0 : (uintptr_t)address;
+}
+
 static bool can_read_page(uintptr_t address)
 {
     uintptr_t page = address & -PAGE;
-    if (!page || page == ((uintptr_t)__builtin_frame_address(0) & -PAGE))
+    if (!page || is_in_live_stack(page))
         return page;
     /* valgrind would report the cheaper probe as the program's error. */
     if (system_is_valgrind())

@@ -56,4 +56,7 @@ bool system_can_read_text(const char *text);
 bool system_can_read_more(uintptr_t byte, uintptr_t *readable_page);
 bool system_can_read_more_text(const char *text, uintptr_t *readable_page);
 
+/* Any address high in the first thread's stack. What lies below it then needs no check. */
+void system_set_stack_top(const void *address);
+
 #endif

@@ -258,3 +258,9 @@ answer() {
     cases '' 'return !setenv("MODE", "", 1);' 'return 1;' 'return 1 + 1;'
     picks tests/unit.c 'return 1 + 1;' 'return !getenv("MODE");' a c
 }
+
+@test "changed code that can now make a file selects the cases that need it absent" {
+    put data 1
+    cases '' 'return 1 + 1;' 'return access("flag", 0);' 'return !access("data", 0);'
+    picks tests/unit.c 'return 1 + 1;' 'return !!fopen("flag", "w");' a b
+}
