@@ -125,7 +125,7 @@ sanitize: all
 	BUILD=$(SANITIZED) tests/run tests/unit/*.c
 	BUILD=$(SANITIZED) PLAIN_BUILD=$(abspath $(BUILD)) tests/fuzz/run $(or $(FUZZ_SECONDS),0)
 
-bench: all
+bench: programs
 	BUILD=$(abspath $(BUILD)) tools/bench/run
 
 lint: $(GENERATED)

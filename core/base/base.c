@@ -82,15 +82,10 @@ guint array_upper_bound(GArray *array, uint64_t key)
 {
     size_t width = g_array_get_element_size(array);
     guint low = 0;
-    guint high = array->len;
-    while (low < high) {
-        guint middle = low + (high - low) / 2;
-        if (compare_leading_numbers(array->data + middle * width, &key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    for (guint count = array->len; count > 1; count -= count / 2)
+        low +=
+            *(const uint64_t *)(const void *)(array->data + (low + count / 2) * width) <= key ? count / 2 : 0;
+    return low + (array->len && *(const uint64_t *)(const void *)(array->data + low * width) <= key);
 }
 
 int compare_leading_numbers(gconstpointer left, gconstpointer right)

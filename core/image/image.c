@@ -10,17 +10,9 @@ uint64_t image_layout(const Image *image)
 
 static uint32_t atom_at(const Image *image, uint32_t low, uint32_t high, uint64_t address)
 {
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        const Atom *atom = image_atom(image, middle);
-        if (address < atom->start)
-            high = middle;
-        else if (address - atom->start >= atom->size)
-            low = middle + 1;
-        else
-            return middle;
-    }
-    return NO_ATOM;
+    for (uint32_t count = high - low; count > 1; count -= count / 2)
+        low += image_atom(image, low + count / 2)->start <= address ? count / 2 : 0;
+    return low < high && address - image_atom(image, low)->start < image_atom(image, low)->size ? low : NO_ATOM;
 }
 
 uint32_t image_code_at(const Image *image, uint64_t address)

@@ -78,7 +78,7 @@ void imports_resolve(Image *image, Reference *reference)
 {
     const ElfSection *section =
         reference->atom == NO_ATOM ? elf_file_section_at(image->elf, reference->target) : NULL;
-    if (!section)
+    if (!section || (section->flags & SHF_EXECINSTR && !section_is_plt(section)))
         return;
     if (reference->kind == REFERENCE_INDEXED) { /* in the PLT or the GOT, it can only have strayed */
         resolve_copy(image, reference);

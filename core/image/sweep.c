@@ -90,6 +90,8 @@ static void note_immediate(Sweep *sweep, const X86Instruction *instruction, cons
 static void note_offset_sum(Sweep *sweep, const X86Instruction *instruction, uint64_t address)
 {
     enum { SOON = 48, REX_W = 8, NO_INDEX = 4 };
+    if (address - sweep->last_offset_load >= SOON && instruction->opcode != 0x63)
+        return;
     bool is_wide = !instruction->map && instruction->rex & REX_W;
     bool has_sib = instruction->modrm_offset && instruction->modrm >> 6 != 3 && (instruction->modrm & 7) == 4;
     bool adds = (is_wide && (instruction->opcode == 0x01 || instruction->opcode == 0x03)) ||
@@ -115,9 +117,11 @@ static void note_instruction(Sweep *sweep, const X86Instruction *instruction, co
 
     note_offset_sum(sweep, instruction, address);
     /* The stack protector's canary is at %fs:0x28. */
-    sweep->atom->uses_thread_locals |=
-        code[0] == FS_PREFIX &&
-        !(instruction->memory == X86_ABSOLUTE && code[instruction->displacement_offset] == 0x28);
+    if (code[0] == FS_PREFIX &&
+        !(instruction->memory == X86_ABSOLUTE && code[instruction->displacement_offset] == 0x28))
+        sweep->atom->uses_thread_locals = true;
+    if (instruction->kind < X86_SYSTEM_CALL || instruction->kind > X86_CPUID)
+        return;
     sweep->atom->asks_cpu |= instruction->kind == X86_CPUID;
     if (instruction->kind == X86_SYSTEM_CALL && sweep->is_certain)
         g_array_append_val(image->system_calls, address);
@@ -141,7 +145,7 @@ static void sweep_instructions(Sweep *sweep, const uint8_t *code)
     uint64_t offset = skip_signature(sweep, code);
     bool has_endbr = atom->size >= offset + 4 && !memcmp(code + offset, "\xf3\x0f\x1e\xfa", 4);
     atom->probe_offset = (uint8_t)(offset + (has_endbr ? 4 : 0));
-    bool runs_on = true;
+    X86Instruction last = {0};
     for (X86Instruction instruction; offset < atom->size; offset += instruction.length) {
         if (!x86_decode(code + offset, atom->size - offset, &instruction)) {
             atom->decoded = false;
@@ -149,10 +153,10 @@ static void sweep_instructions(Sweep *sweep, const uint8_t *code)
             return;
         }
         note_instruction(sweep, &instruction, code + offset, atom->start + offset);
-        /* A call at the very end is to a function that does not return. */
-        if (instruction.kind != X86_PADDING)
-            runs_on = !x86_ends_flow(&instruction) && !x86_is_call(&instruction);
+        last.kind = instruction.kind == X86_PADDING ? last.kind : instruction.kind;
     }
+    /* A call at the very end is to a function that does not return. */
+    bool runs_on = !x86_ends_flow(&last) && !x86_is_call(&last);
     Atom *next = atom + 1;
     if (runs_on && next < image_atom(sweep->image, sweep->image->code_count)) {
         next->keeps_entry = true;
