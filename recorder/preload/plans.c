@@ -69,7 +69,7 @@ __attribute__((noreturn)) static void become_planner(const char *const *argument
 {
     const char *const no_variables[] = {NULL};
     /* Holding the program's pipes open would delay their readers. */
-    if (system_is_valgrind() || SYS(NR_CLOSE_RANGE, 0, ~0U, 0)) /* an older valgrind warns of that call */
+    if (SYS(NR_CLOSE_RANGE, 0, ~0U, 0))
         for (int descriptor = 0; descriptor < DESCRIPTORS_TO_TRY; descriptor++)
             SYS(SYS_close, descriptor);
     for (int descriptor = 0; descriptor < 3; descriptor++)
@@ -87,19 +87,13 @@ __attribute__((noreturn)) static void wait_for_planner(const char *const *argume
         become_planner(arguments);
     if (planner > 0)
         SYS(SYS_wait4, planner, NULL, 0, NULL);
-    /* valgrind would print a report for this process if it ended in any way that valgrind sees coming. */
-    siginfo_t details = {.si_code = SI_QUEUE};
-    if (system_is_valgrind())
-        SYS(SYS_rt_sigqueueinfo, SYS(SYS_getpid), SIGKILL, &details);
     for (;;)
         SYS(SYS_exit_group, 0);
 }
 
-static void run_planner(const char *module, const char *root, const char *plan)
+static void run_planner(long thread, const void *arguments)
 {
-    TEXT(planner);
-    add_planner_path(&planner);
-    const char *const arguments[] = {planner.bytes, module, root, plan, NULL};
+    (void)thread;
     /* The program's handlers must not run in the clone. */
     uint64_t all = UINT64_MAX;
     uint64_t old_mask = 0;
@@ -128,7 +122,9 @@ Plan plan_get(const char *path, const struct stat *status)
     Plan plan = map_plan(name.bytes);
     if (plan.header)
         return plan;
-    run_planner(path, root, name.bytes);
+    TEXT(planner);
+    add_planner_path(&planner);
+    system_call_unwatched(run_planner, (const char *[]){planner.bytes, path, root, name.bytes, NULL});
     return map_plan(name.bytes);
 }
 

@@ -5,7 +5,7 @@
 
 #include "schemas/dump_format.h"
 
-enum { VALGRIND_IS_RUNNING = 0x1001, VALGRIND_DISCARD_TRANSLATIONS = 0x1002 };
+enum { VALGRIND_IS_RUNNING = 0x1001, VALGRIND_DISCARD_TRANSLATIONS = 0x1002, VALGRIND_CALL_NATIVELY = 0x1102 };
 
 static uintptr_t stack_top;
 
@@ -43,6 +43,14 @@ static long ask_valgrind(long request, long first, long second)
 bool system_is_valgrind(void)
 {
     return ask_valgrind(VALGRIND_IS_RUNNING, 0, 0);
+}
+
+void system_call_unwatched(void (*function)(long thread, const void *argument), const void *argument)
+{
+    if (system_is_valgrind())
+        ask_valgrind(VALGRIND_CALL_NATIVELY, (long)function, (long)argument);
+    else
+        function(0, argument);
 }
 
 void system_code_changed(const void *start, size_t size)

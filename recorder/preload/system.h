@@ -45,6 +45,10 @@ bool system_may_grow_file(uint64_t size);
 uint64_t system_now(void);
 bool system_is_valgrind(void);
 
+/* Calls the function where valgrind cannot see it, which would log the processes that it starts as the
+ * program's own. The function must not use thread-locals. `thread` is valgrind's number for the caller. */
+void system_call_unwatched(void (*function)(long thread, const void *argument), const void *argument);
+
 /* Call it after changing code: valgrind would go on running the old. */
 void system_code_changed(const void *start, size_t size);
 

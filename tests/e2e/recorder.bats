@@ -156,6 +156,16 @@ breaks_work() {
     FLAGS='-O2 -gdwarf-4' REC_CACHE=$SCRATCH/cold breaks_work
 }
 
+@test "valgrind that follows children logs the test alone" {
+    subject 'volatile int x = 2; return work(x) == 4;'
+    put local.mk "WRAPPER = valgrind --trace-children=yes --log-file=$SCRATCH/log"
+    FLAGS='-O2 -gdwarf-4' make -s test
+    plain=$(wc -l <"$SCRATCH/log")
+    REC_CACHE=$SCRATCH/cold reckon record -- make -s test
+    [ "$(cut -d= -f3 "$SCRATCH/log" | sort -u | wc -l)" = 1 ]
+    [ "$(wc -l <"$SCRATCH/log")" = "$plain" ]
+}
+
 @test "an error that only valgrind reports is no pass" {
     subject 'char *volatile text = malloc(1); text[1] = 0; return 1;'
     put local.mk 'WRAPPER = valgrind -q --error-exitcode=9'
