@@ -115,7 +115,8 @@ static void find_uses_of_process(const Image *image, const Atom *atom, GArray *u
 static void link_to(NewLinks *links, const GlobalUse *use, bool is_changed_code)
 {
     Global *global = g_hash_table_lookup(links->globals, use->name);
-    if (!global)
+    /* Only its own initializer sets a guard, and a case inherits that whichever one ran it. */
+    if (!global || strstr(use->name, "_ZGV"))
         return;
     bool writes = is_changed_code ? use->use & (GLOBAL_WRITTEN | GLOBAL_ADDRESSED) || global->points_to_heap
                                   : use->use & GLOBAL_WRITTEN && (!global->has_guard || global->writers->len);
