@@ -131,7 +131,7 @@ static bool add_listed(Analysis *analysis, Process *process, const RunnerCall *c
     GPtrArray *known = analysis->told ? g_hash_table_lookup(analysis->told->listings, &process->id) : NULL;
     g_autoptr(GPtrArray) listed =
         known ? g_ptr_array_ref(known) : runner_list(runner, analysis->world->project, &suite->place, &error);
-    if (!listed) {
+    if (error) {
         suite_set_doubt(suite, "%s", error->message);
         return true;
     }

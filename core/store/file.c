@@ -155,7 +155,7 @@ static void check_schema(StoreFile *file, int64_t version)
 {
     StoreFile model = {.path = file->path};
     check(&model, sqlite3_open(":memory:", &model.database));
-    for (int64_t i = 0; i < version; i++)
+    for (int64_t i = 0; i < MIN(version, (int64_t)G_N_ELEMENTS(migrations)); i++)
         store_file_execute(&model, migrations[i]);
     Digest wanted = digest_schema(&model);
     sqlite3_close(model.database);

@@ -95,7 +95,6 @@ skips_nothing_wrongly() {
 
 @test "run is killed at any point, and the command still ends as it would" {
     two_suites
-    # shellcheck disable=SC2016
     local command=(reckon run --mode live -- sh -c 'echo >../verdict; make -sk test; echo $? >../verdict')
     "${command[@]}"
     cp -a .reckon/. ../before
@@ -227,8 +226,7 @@ damage() {
 
 @test "fifty runs at once share a cold cache and one store" {
     two_suites
-    export REC_CACHE=$SCRATCH/cold
-    seq 50 | xargs -P 50 -I {} reckon run --mode live -- out/subject {} 2>../said
+    REC_CACHE=$SCRATCH/cold xargs -a <(seq 50) -P 50 -I {} reckon run --mode live -- out/subject {} 2>../said
     lacks "$(<../said)" warning
     same "$(sqlite3 .reckon/store.db 'select count(*) from traces')" 51
     is_still_stored

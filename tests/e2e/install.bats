@@ -25,7 +25,6 @@ load helpers
 
 @test "bash completes verbs and their options" {
     completes() {
-        # shellcheck disable=SC2016 # the inner shell expands it
         bash -c '. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _reckon reckon; echo "${COMPREPLY[*]}"' "$TOP/packaging/reckon.bash" reckon "$@"
     }
     same "$(completes re)" 'record replay report'

@@ -107,7 +107,6 @@ print(s.call("reckon run -- make -s test".split(), start_new_session=True, stdou
 @test "a command is not skipped inside another test, with its output captured, or under a new wrapper" {
     sample
     script tests/outer.sh 'out/adds | grep -q adding' 'out/subtracts'
-    # shellcheck disable=SC2016 # make expands it
     put local.mk 'test: captured' 'captured: all ; test "$(shell out/adds)" = adding'
     for _ in 1 2; do
         output=$(live)
@@ -181,7 +180,6 @@ print(s.call("reckon run -- make -s test".split(), start_new_session=True, stdou
 @test "the user's own preload stays, and reckon's variables do not show" {
     put shared/mine.c 'int unused;'
     make -s
-    # shellcheck disable=SC2016 # the inner shell expands it
     same "$(LD_PRELOAD=$PWD/out/libmine.so reckon run -- sh -c 'echo "$LD_PRELOAD"; env | grep -c "^REC_LINK\|librec"' 2>/dev/null)" \
         "$PWD/out/libmine.so"$'\n0'
 }
@@ -189,7 +187,6 @@ print(s.call("reckon run -- make -s test".split(), start_new_session=True, stdou
 @test "the store verifies in another checkout, also with a build folder beside it" {
     put tool.c '#include <stdio.h>' 'int main(int count, char **words) { return fgetc(fopen(words[1], "r")) != 49; }'
     put data.txt 1
-    # shellcheck disable=SC2016 # CMake expands it
     put CMakeLists.txt 'cmake_minimum_required(VERSION 3.16)' 'project(sample C)' 'enable_testing()' 'add_executable(tool tool.c)' \
         'add_test(NAME reads COMMAND tool ${CMAKE_SOURCE_DIR}/data.txt)' \
         'set_tests_properties(reads PROPERTIES ENVIRONMENT TOP=${CMAKE_SOURCE_DIR}/x)'

@@ -115,7 +115,6 @@ s.call("reckon run -- ctest --test-dir out -Q".split(), start_new_session=True, 
     put reckon.ini '[cases]' 'functions = test_*'
     script red.sh './tool fail'
     script plan.tap './tool down'
-    # shellcheck disable=SC2016 # make expands it
     put Makefile.am 'lib_LTLIBRARIES = libcalc.la' 'libcalc_la_SOURCES = calc.c' 'check_PROGRAMS = tool unit' 'unit_LDADD = libcalc.la' \
         'TESTS = unit red.sh plan.tap' 'XFAIL_TESTS = red.sh' 'TEST_EXTENSIONS = .tap' 'TAP_LOG_DRIVER = $(SHELL) $(top_srcdir)/tap-driver.sh'
     chmod +x plan.tap

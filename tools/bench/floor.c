@@ -24,7 +24,7 @@ __attribute__((constructor)) static void start(void)
     for (size_t at = 0; dump != MAP_FAILED && at < sizeof zeros; at += PAGE)
         dump[at] = 1;
 
-    volatile char *code = (char *)((uintptr_t)getpid & -PAGE);
+    volatile char *code = (char *)((uintptr_t)getpid & -(uintptr_t)PAGE);
     size_t size = (size_t)PATCHED_PAGES * PAGE;
     mprotect((void *)code, size, PROT_READ | PROT_WRITE | PROT_EXEC);
     for (size_t at = 0; at < size; at += PAGE)
