@@ -171,7 +171,8 @@ static void note_order(Analysis *analysis, FoundTest *test, const Split *split)
         if (scope->kind == SCOPE_CASE)
             g_ptr_array_add(names, scope->name);
     g_autofree char *order = test->skip ? g_strdup(test->skip->order) : lines_join(names);
-    if (order && strchr(order, '\n') && split->framework->read_list)
+    const CaseTable *table = split->framework->table;
+    if (order && strchr(order, '\n') && (table ? table->keeps_order : !!split->framework->read_list))
         g_ptr_array_add(test->facts,
                         (gpointer)facts_get(analysis->facts, FACT_CASE_ORDER, "", order, DIGEST_UNKNOWN));
 }

@@ -2,6 +2,7 @@
 
 #include "analyzer/notes.h"
 
+#include "analyzer/entries.h"
 #include "analyzer/resolve.h"
 #include "core/image/reach.h"
 #include "core/image/registrars.h"
@@ -135,10 +136,10 @@ static uint32_t atom_of_symbol(const Probed *probed, const char *name)
     return GPOINTER_TO_UINT(g_hash_table_lookup(probed->atoms_by_symbol, name)) - 1;
 }
 
-/* The list of cases stands in for a registrar, in the modules of the program that has them. */
-static bool is_masked(const Loaded *loaded, const Probed *probed, const Atom *function)
+/* The list of cases stands in for the registrars, in the modules of the program that has them. */
+static bool masks_registrars(const Loaded *loaded, const Probed *probed)
 {
-    return function->only_registers && loaded->split &&
+    return probed->module->image->has_registrars && loaded->split &&
            walk_module(loaded->split->walk, probed->subject) != UINT32_MAX;
 }
 
@@ -147,7 +148,7 @@ static bool enter(Probed *probed, uint32_t index, Loaded *loaded)
     const Image *image = probed->module->image;
     if (index >= image->code_count)
         return false;
-    if (is_masked(loaded, probed, image_atom(image, index)))
+    if (image_atom(image, index)->only_registers && masks_registrars(loaded, probed))
         reach_add_unprobed_from(probed->reach, index);
     else if (!image_atom(image, index)->only_instruments)
         reach_add(probed->reach, index, REACH_ENTERED);
@@ -378,6 +379,7 @@ static void add_scopes(Code *code, FoundTest *test, Loaded *loaded)
             continue;
         analysis_add(code->analysis, test, FACT_REGISTRARS, module->subject, "");
         analysis_add(code->analysis, test, FACT_CASE_LIST, module->subject, "");
+        entries_add_facts(code->analysis, test, module);
     }
     add_scope(code, test, split->shared, loaded, by_module);
     EACH_POINTER (FoundScope, scope, split->scopes)
@@ -405,7 +407,7 @@ static void add_process(Code *code, FoundTest *test, const Process *process)
     analysis_add(code->analysis, test, FACT_BINDINGS, subjects->str, "");
     EACH_POINTER (const Probed, probed, probed_modules)
         analysis_add(code->analysis, test, FACT_MODULE_WIDE, probed->subject,
-                     is_split && probed->module->image->has_registrars ? "less registrars" : "");
+                     masks_registrars(&loaded, probed) ? "less registrars" : "");
     add_looked_up(code, test, process, &loaded);
     if (is_split) {
         add_scopes(code, test, &loaded);

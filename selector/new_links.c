@@ -204,14 +204,9 @@ static void add_new_cases(NewLinks *links)
 
 static void add_addition(Walk *walk, const Addition *addition)
 {
-    Place lister = {walk_module(walk, addition->subject), NO_ATOM};
-    if (lister.module == UINT32_MAX)
-        return;
-    const Image *image = walk_image(walk, lister.module);
-    lister.atom = image_code_at(image, addition->start);
-    EACH_REFERENCE (reference, image, walk_atom(walk, lister))
-        if (reference->site >= addition->start && reference->site < addition->end)
-            walk_add(walk, walk_target(walk, lister, reference));
+    Place module = {walk_module(walk, addition->subject), NO_ATOM};
+    if (module.module != UINT32_MAX)
+        walk_add(walk, walk_target(walk, module, &(Reference){.atom = addition->atom}));
 }
 
 void new_links_follow(Cases *cases)

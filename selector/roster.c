@@ -1,6 +1,7 @@
 #include "selector/roster.h"
 
 #include "core/framework/listing.h"
+#include "core/image/case_tables.h"
 #include "core/store/fact_list.h"
 #include "core/verify/listed_cases.h"
 #include "core/verify/modules.h"
@@ -98,6 +99,50 @@ static void take_listing(Roster *roster, const GPtrArray *listed, GHashTable *kn
     roster->order = listed ? lines_join(listed) : NULL;
 }
 
+static void index_entries(const GPtrArray *facts, GHashTable *entries)
+{
+    EACH_POINTER (Fact, fact, facts)
+        if (fact->kind == FACT_ENTRY)
+            g_hash_table_insert(entries, (gpointer)fact->name, fact);
+}
+
+/* `old` has the trace's FACT_ENTRYs. One that is of no known case was ignored or filtered out. */
+static void list_table(Roster *roster, const Rules *rules, const char *subject, GHashTable *old,
+                       GHashTable *known, GPtrArray *listed)
+{
+    const Image *image = module_image(rules->world, modules_get(rules->world, subject));
+    if (!image || !image->case_tables)
+        return;
+    EACH_POINTER (const TableEntry, entry, image->case_tables->entries) {
+        const Fact *was = g_hash_table_lookup(old, entry->name);
+        if (!was || g_hash_table_contains(known, entry->name))
+            g_ptr_array_add(listed, g_strdup(entry->name));
+        if (!was || !digest_same(was->version, entry->version))
+            EACH (const uint32_t, atom, entry->leads_to)
+                g_array_append_val(roster->additions, ((Addition){subject, *atom}));
+    }
+}
+
+static void take_tables(Roster *roster, const Rules *rules, const Trace *trace, const GPtrArray *facts,
+                        GHashTable *known)
+{
+    g_autoptr(GHashTable) old = g_hash_table_new(g_str_hash, g_str_equal);
+    index_entries(facts, old);
+    EACH (const Scope, scope, trace->scopes) {
+        g_autoptr(GPtrArray) own = fact_list_unpack(rules->store->facts, scope->packed_facts);
+        if (scope_is_case(scope))
+            index_entries(own, old);
+    }
+    g_autoptr(GPtrArray) listed = g_ptr_array_new_with_free_func(g_free);
+    EACH_POINTER (const Fact, fact, facts)
+        if (fact->kind == FACT_CASE_LIST)
+            list_table(roster, rules, fact->subject, old, known, listed);
+    take_listing(roster, listed, known);
+    EACH_ENTRY (name, void, unused, known)
+        if (!g_hash_table_contains(old, name)) /* it comes from no table, or has not run yet */
+            set_add(roster->names, name);
+}
+
 static void take_additions(Roster *roster, const Rules *rules, const Fact *fact)
 {
     Image *image = module_image(rules->world, modules_get(rules->world, fact->subject));
@@ -108,7 +153,9 @@ static void take_additions(Roster *roster, const Rules *rules, const Fact *fact)
         return;
     }
     EACH (const ListerEntry, entry, lister->entries) {
-        g_array_append_val(roster->additions, ((Addition){fact->subject, entry->start, entry->end}));
+        EACH_REFERENCE (reference, image, image_atom(image, image_code_at(image, entry->start)))
+            if (reference->site >= entry->start && reference->site < entry->end)
+                g_array_append_val(roster->additions, ((Addition){fact->subject, reference->atom}));
         roster->doubt = set_add(roster->names, entry->name) ? roster->doubt : TWINS;
     }
 }
@@ -119,8 +166,13 @@ Roster roster_find(const Rules *rules, const Trace *trace, const GPtrArray *fact
     const Fact *program = facts_find_kind(facts, FACT_CASE_PROGRAM);
     const Fact *order = facts_find_kind(facts, FACT_CASE_ORDER);
     if (list_may_have_changed(rules, facts) && !(program && is_told_its_only_case(program, known))) {
-        take_listing(&roster, program ? roster_ask(rules, program) : NULL, known);
-        if (!roster.doubt && order_matters(&roster, rules->store, trace, order))
+        const CaseTable *table = fact_framework(program) ? fact_framework(program)->table : NULL;
+        if (table)
+            take_tables(&roster, rules, trace, facts, known);
+        else
+            take_listing(&roster, program ? roster_ask(rules, program) : NULL, known);
+        if (!roster.doubt && (!table || table->keeps_order) &&
+            order_matters(&roster, rules->store, trace, order))
             roster.doubt = "its cases are in another order, and some leave things for others";
     } else {
         roster.order = order ? g_strdup(order->name) : NULL;

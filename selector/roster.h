@@ -4,10 +4,10 @@
 
 #include "selector/rules.h"
 
-/* A case that a lister has gained. */
+/* What a new or changed entry in a list of cases leads to. */
 typedef struct {
     const char *subject;
-    uint64_t start, end; /* of the code that adds it */
+    uint32_t atom; /* or NO_ATOM */
 } Addition;
 
 typedef struct {

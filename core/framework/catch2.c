@@ -21,11 +21,11 @@ static const MarkRule marks_of_3[] = {{"_ZN5Catch10RunContext7runTestERKNS_14Tes
 
 static const Reporter reporters[] = {
     {"_ZN5Catch16AssertionHandlerC*ERKNS_9StringRefERKNS_14SourceLineInfoE*", LINE_IN_RDX,
-     .is_in_structure = true},
+     .structure = LINE_AFTER_FILE},
     {"_ZN5Catch16AssertionHandlerC*ENS_9StringRefERKNS_14SourceLineInfoE*", LINE_IN_RCX,
-     .is_in_structure = true},
-    {"_ZN5Catch11SectionInfoC*ERKNS_14SourceLineInfoE*", LINE_IN_RSI, .is_in_structure = true},
-    {"_ZN5Catch7SectionC*ERKNS_14SourceLineInfoE*", LINE_IN_RSI, .is_in_structure = true},
+     .structure = LINE_AFTER_FILE},
+    {"_ZN5Catch11SectionInfoC*ERKNS_14SourceLineInfoE*", LINE_IN_RSI, .structure = LINE_AFTER_FILE},
+    {"_ZN5Catch7SectionC*ERKNS_14SourceLineInfoE*", LINE_IN_RSI, .structure = LINE_AFTER_FILE},
     {"_ZN5Catch14SourceLineInfoC*EPKcm", .line = LINE_IN_RDX},
     {0}};
 

@@ -20,7 +20,10 @@ static const Reporter reporters[] = {
 
 /* tcase_name() came with the TTest. */
 const Framework check_framework = {
-    "Check", PATTERNS("_tcase_add_test", "tcase_name"), marks,
+    "Check",
+    PATTERNS("_tcase_add_test", "tcase_name"),
+    marks,
     .own = PATTERNS("send_file*", "current_test_name", "alarm_received", "group_pid", "error_jmp_buffer",
                     "cur_fork_status*", "ck_mutex_lock", "clockid.*", "sig*_old_action", "num_tests_run.*"),
-    .reporters = reporters};
+    .reporters = reporters,
+    .descriptions = "*_ttest"};

@@ -21,7 +21,10 @@ static const Reporter reporters[] = {{"_assert_true", .line = LINE_IN_RCX},
                                      {"_fail", .line = LINE_IN_RSI},
                                      {0}};
 
+static const CaseTable table = {"_cmocka_run_group_tests", .arguments = 5, .table_argument = 1, .words = 5,
+                                .keeps_order = true};
+
 const Framework cmocka_framework = {
     "cmocka", .marks = marks,
-    .own = PATTERNS("global_expect*", "global_last_failed_assert", "cm_error_message*"),
-    .reporters = reporters};
+    .own = PATTERNS("global_expect*", "global_last_failed_assert", "cm_error_message*"), .reporters = reporters,
+    .table = &table};

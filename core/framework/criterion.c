@@ -23,5 +23,13 @@ static bool skip_arguments(const char *const *own, const GPtrArray *names, GPtrA
     return true;
 }
 
-const Framework criterion_framework = {"Criterion", .marks = marks, .own = PATTERNS("criterion_*", "cri_*"),
+static const Reporter reporters[] = {{"criterion_send_assert", LINE_IN_RDI, .structure = LINE_AS_INT}, {0}};
+
+static const CaseTable table = {.section = "cr_tst", .details = 24, .line = 40};
+
+const Framework criterion_framework = {"Criterion",
+                                       .marks = marks,
+                                       .table = &table,
+                                       .reporters = reporters,
+                                       .own = PATTERNS("criterion_*", "cri_*"),
                                        .skip_arguments = skip_arguments};

@@ -37,11 +37,17 @@ typedef enum {
     LINE_IN_R9 = 9
 } LineRegister;
 
+/* What the register points to, unless it holds the line itself. */
+typedef enum {
+    LINE_AFTER_FILE = 1, /* a file's name and the line */
+    LINE_AS_INT          /* a structure with no other int, which is filled only for a report */
+} LineStructure;
+
 /* A function that is given a line number, only to say where a failure is. */
 typedef struct {
     const char *symbol;
     LineRegister line;
-    bool is_in_structure; /* the register points to a file's name and the line */
+    LineStructure structure;
     bool only_on_failure; /* so a test that called it may have looked at the line */
 } Reporter;
 
@@ -56,6 +62,18 @@ typedef struct {
     bool stores_decorate; /* so does a store into what a helper has returned */
 } Registration;
 
+/* How a program lists its cases in a table: it calls `runner` with one, or the linker gathers one in `section`.
+ */
+typedef struct {
+    const char *runner;
+    uint8_t arguments, table_argument; /* the number of entries comes next */
+    uint8_t words;                     /* of an entry, which starts with its name unless `is_named_by_table` */
+    bool keeps_order;                  /* the cases run as they are listed */
+
+    const char *section; /* of pointers to descriptions, which start with the names of the case and its suite */
+    uint8_t details, line; /* the offset of a pointer in a description, and of a line in what that points to */
+} CaseTable;
+
 typedef struct {
     const char *name;
     Patterns signs; /* a module must define each of them too; they tell versions apart */
@@ -65,7 +83,9 @@ typedef struct {
     Patterns own;           /* its state, which links no cases */
     const Reporter *reporters;
     const Registration *registration;
-    Patterns adders; /* functions that add or run one case, and are given no text but its name */
+    const CaseTable *table;
+    const char *descriptions; /* objects that describe a case, and end in its file's name and its line */
+    Patterns adders;          /* functions that add or run one case, and are given no text but its name */
 
     /* Those of a program's arguments that choose cases. They must not be able to do anything else. */
     Patterns filters;

@@ -30,6 +30,11 @@ static bool skip_arguments(const char *const *own, const GPtrArray *names, GPtrA
     return true;
 }
 
-const Framework libtest_framework = {"libtest", .marks = marks, .is_named_by_table = true,
+static const CaseTable table = {"_*4test16test_main_static*", .arguments = 2, .words = 1};
+
+const Framework libtest_framework = {"libtest",
+                                     .marks = marks,
+                                     .table = &table,
+                                     .is_named_by_table = true,
                                      .own = PATTERNS("_ZN4test*", "_RNv*Cs*_4test*"),
                                      .skip_arguments = skip_arguments};

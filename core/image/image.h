@@ -43,12 +43,12 @@ typedef struct {
     bool uses_thread_locals : 1;
     bool reports_failure : 1;  /* with a line number; see lines.c */
     bool only_instruments : 1; /* a constructor or destructor that AddressSanitizer has added */
-    bool only_registers : 1;   /* see registrars.h */
+    bool only_registers : 1;   /* see registrars.h and case_tables.h */
     bool adds_offsets : 1;     /* it adds 32-bit table entries to the table's address */
     bool is_text : 1;          /* a piece that is one C string */
     bool is_operand : 1;       /* a piece that one load reads whole */
     bool is_jump_table : 1;
-    bool is_location : 1; /* a Rust source position, or the description of a sanitizer's check */
+    bool is_location : 1; /* a Rust source position, or the description of a case or a sanitizer's check */
     bool keeps_zeros : 1; /* a piece that lies between two labels has no padding to trim */
 } Atom;
 
@@ -72,6 +72,7 @@ typedef struct {
     bool report_only; /* it says where a failure happened, and nothing else reads it */
 } Reference;
 
+typedef struct CaseTables CaseTables;
 typedef struct ImageHashes ImageHashes;
 
 typedef struct {
@@ -88,7 +89,8 @@ typedef struct {
     bool has_functions; /* false if it can only be compared as a whole */
 
     bool has_registrars;
-    GHashTable *labels; /* see registrars_label() */
+    CaseTables *case_tables; /* or NULL */
+    GHashTable *labels;      /* see registrars_label() */
     char *root;
     GStringChunk *texts;
     GHashTable *by_name; /* an atom's index, plus one */

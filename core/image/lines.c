@@ -116,24 +116,34 @@ static void mask_rust_location(Image *image, const Atom *function, const Referen
                               image_atom(image, taken->atom)->is_location;
 }
 
+static bool sets_line(const Back *back, const Reporter *reporter, int64_t slot)
+{
+    const X86Instruction *instruction = &back->instruction;
+    if (!reporter->structure)
+        return x86_constant_register(instruction) == (int)reporter->line;
+    if (instruction->map || instruction->prefix || instruction->opcode != 0xc7 || frame_slot(back) == NO_SLOT)
+        return false;
+    return reporter->structure == LINE_AS_INT
+               ? !(instruction->rex & REX_W)
+               : slot != NO_SLOT && instruction->rex & REX_W && frame_slot(back) == slot + 2 * 8L;
+}
+
 /* Looks in the straight code before a call for where its line is loaded or stored. */
 static void find_line(Image *image, const Atom *function, const Reference *call, const Reporter *reporter,
                       GArray *lines)
 {
     Back back = {image, .at = call->site - call->lead};
     const X86Instruction *instruction = &back.instruction;
-    int64_t slot = reporter->is_in_structure ? slot_in_register(back, (int)reporter->line) : NO_SLOT;
+    int64_t slot =
+        reporter->structure == LINE_AFTER_FILE ? slot_in_register(back, (int)reporter->line) : NO_SLOT;
     for (int i = 0; i < LOOK_BACK && step_back(&back) && instruction->kind <= X86_ADDRESS; i++) {
-        bool stores_line = slot != NO_SLOT && !instruction->map && instruction->opcode == 0xc7 &&
-                           instruction->rex & REX_W && frame_slot(&back) == slot + 2 * 8L;
         if (reporter == &rust_panic) {
             if (instruction->kind == X86_ADDRESS)
                 mask_rust_location(image, function, call, back.at);
-        } else if (reporter->is_in_structure ? stores_line
-                                             : x86_constant_register(instruction) == (int)reporter->line) {
+        } else if (sets_line(&back, reporter, slot)) {
             add_line(image, back.at + instruction->immediate_offset, lines);
             return;
-        } else if (!reporter->is_in_structure && x86_moved_register(instruction) == (int)reporter->line) {
+        } else if (!reporter->structure && x86_moved_register(instruction) == (int)reporter->line) {
             return; /* the line is no constant here */
         }
     }
@@ -151,6 +161,31 @@ void lines_add(Image *image, Atom *atom, GArray *lines)
     g_array_append_vals(image->references, lines->data, lines->len);
 }
 
+void lines_add_to_data(Image *image, Atom *data, uint64_t offset)
+{
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Reference));
+    bool has_room = offset < data->size && data->size - offset >= 4 &&
+                    elf_file_bytes_at(image->elf, data->start, data->size);
+    EACH_REFERENCE (file, image, data)
+        if (has_room && file->site + 8 == data->start + offset && file->atom != NO_ATOM &&
+            image_atom(image, file->atom)->is_text)
+            add_line(image, data->start + offset, lines);
+    lines_add(image, data, lines);
+}
+
+static void find_lines_of_descriptions(Image *image, const Framework *framework)
+{
+    if (!framework->descriptions || !has_framework(image, framework))
+        return;
+    for (uint32_t i = image->data_first; i < image->atoms->len; i++) {
+        Atom *data = image_atom(image, i);
+        if (!data->symbol || !symbol_matches(data->symbol, framework->descriptions))
+            continue;
+        data->is_location = true;
+        lines_add_to_data(image, data, data->size - 8);
+    }
+}
+
 void lines_find(Image *image)
 {
     g_autofree const Reporter **reporters = g_new(const Reporter *, image->data_first + 1);
@@ -162,6 +197,9 @@ void lines_find(Image *image)
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
         image_atom(image, i)->is_location |= image->has_rust && is_rust_location(image, image_atom(image, i));
 
+    EACH_FRAMEWORK (framework)
+        find_lines_of_descriptions(image, framework);
+
     g_autoptr(GArray) merged = g_array_new(false, false, sizeof(Reference));
     for (uint32_t i = 0; i < image->code_count; i++) {
         Atom *function = image_atom(image, i);
@@ -169,7 +207,8 @@ void lines_find(Image *image)
         EACH_REFERENCE (reference, image, function) {
             X86Instruction call;
             if (reference->atom < image->data_first && reporters[reference->atom] && reference->width &&
-                image_decode(image, reference->site - reference->lead, &call) && x86_is_call(&call))
+                image_decode(image, reference->site - reference->lead, &call) &&
+                (x86_is_call(&call) || x86_ends_flow(&call)))
                 find_line(image, function, reference, reporters[reference->atom], merged);
         }
         lines_add(image, function, merged);

@@ -118,7 +118,8 @@ Digest hash_module(Image *image, bool with_registrars)
 {
     Digest digest = digest_mix(hash_dynamic_section(image), hash_segments(image->elf));
     for (uint32_t i = image->data_first; i < image->atoms->len; i++)
-        if (hash_is_module_wide(image, image_atom(image, i)) && !hash_is_left_over(image_atom(image, i)))
+        if (hash_is_module_wide(image, image_atom(image, i)) && !hash_is_left_over(image_atom(image, i)) &&
+            (with_registrars || !image_atom(image, i)->only_registers))
             digest = digest_add(digest, atom_lists_calls_at_load(image_atom(image, i))
                                             ? hash_calls_at_load(image, i, with_registrars)
                                             : hash_atom(image, i, HASH_EXACT));

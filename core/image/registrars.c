@@ -1,8 +1,10 @@
 #include "core/image/registrars.h"
 
 #include "core/framework/framework.h"
+#include "core/image/case_tables.h"
 #include "core/image/hash.h"
 #include "core/image/stages.h"
+#include "core/image/strings.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -26,6 +28,12 @@ bool registrars_is_initializer(const Atom *function)
                                                          "_Z41__static_initialization_and_destruction_0*"));
 }
 
+static bool may_register(const Atom *atom)
+{
+    return atom->kind == ATOM_FUNCTION &&
+           (registrars_is_initializer(atom) || is_in(atom->symbol, offsetof(Registration, glue)));
+}
+
 bool registrars_is_per_case(const Atom *atom)
 {
     return is_in(atom->symbol, offsetof(Registration, per_case));
@@ -42,10 +50,7 @@ static const Registration *registration_ended_by(const Atom *function)
 
 const char *registrars_text_of(const Image *image, const Reference *reference)
 {
-    const Atom *piece = image_atom(image, reference->atom);
-    const ElfSection *section = piece->is_text ? elf_file_section_at(image->elf, reference->target) : NULL;
-    const char *text = section ? (const char *)section->bytes + (reference->target - section->start) : NULL;
-    return text && memchr(text, 0, section->start + section->size - reference->target) ? text : NULL;
+    return image_atom(image, reference->atom)->is_text ? strings_at(image, reference->target) : NULL;
 }
 
 static bool is_allowed(const Image *image, const Reference *reference)
@@ -172,7 +177,7 @@ void registrars_find(Image *image)
             continue;
         if (registrars_is_initializer(function))
             find_labels(image, function);
-        if (registrars_is_initializer(function) || is_in(function->symbol, offsetof(Registration, glue)))
+        if (may_register(function))
             function->only_registers = only_registers(image, function);
     }
 }
@@ -207,14 +212,15 @@ static Digest summarise(const Image *image, const Atom *registrar, GHashTable *t
 
 Digest registrars_hash_summary(const Image *image)
 {
-    Digest sum = digest_text("registrars");
+    Digest sum = image->case_tables ? image->case_tables->rest : digest_text("registrars");
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t i = 0; i < image->code_count; i++) {
         const Atom *function = image_atom(image, i);
+        if (!may_register(function))
+            continue;
         if (function->only_registers)
             sum = digest_add(sum, summarise(image, function, taken));
-        else if (function->kind == ATOM_FUNCTION &&
-                 (registrars_is_initializer(function) || is_in(function->symbol, offsetof(Registration, glue))))
+        else
             g_hash_table_add(taken, (gpointer)function->name);
     }
     EACH_ENTRY (name, void, unused, taken)
@@ -225,7 +231,7 @@ Digest registrars_hash_summary(const Image *image)
 Digest registrars_hash_exactly(Image *image)
 {
     Digest sum = digest_text("cases");
-    for (uint32_t i = 0; i < image->code_count; i++)
+    for (uint32_t i = 0; i < image->atoms->len; i++)
         if (image_atom(image, i)->only_registers)
             sum = digest_add(sum, hash_atom(image, i, HASH_EXACT));
     return sum;

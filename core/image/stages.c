@@ -66,12 +66,14 @@ void image_link(Image *image, const char *root)
     registrars_find(image);
     names_assign(image);
     lines_find(image);
+    case_tables_find(image);
 }
 
 void image_free(Image *image)
 {
     if (!image)
         return;
+    case_tables_free(image->case_tables);
     hashes_free(image->hashes);
     g_hash_table_unref(image->by_name);
     g_hash_table_unref(image->labels);

@@ -17,6 +17,7 @@ void checks_find(Image *image);
 void registrars_find(Image *image);
 void names_assign(Image *image);
 void lines_find(Image *image);
+void case_tables_find(Image *image);
 
 /* Points `reference` at what the loader will store for a relocation. */
 void imports_resolve_relocation(Image *image, const ElfRelocation *relocation, Reference *reference);
@@ -31,6 +32,9 @@ char *registrars_label(const Image *image, const Atom *atom);
 /* Gives an atom more References, which it sorts in among its own. `lines` is used up. */
 void lines_add(Image *image, Atom *atom, GArray *lines);
 
+/* Takes the 32 bits at that distance into some data as a line, if a pointer to a file's name is before them. */
+void lines_add_to_data(Image *image, Atom *data, uint64_t offset);
+
 bool section_is_plt(const ElfSection *section);
 
 /* The length of the nops, traps and zeros at an address, up to `end`. */
@@ -39,6 +43,7 @@ uint64_t padding_size(const Image *image, uint64_t address, uint64_t end);
 /* Where the 32-bit offset at `site` leads from `table`; 0 if it cannot be read. */
 uint64_t table_entry_target(const Image *image, uint64_t table, uint64_t site);
 
+void case_tables_free(CaseTables *tables);
 void hashes_free(ImageHashes *hashes);
 
 #endif

@@ -55,3 +55,11 @@ uint64_t strings_end(const Image *image, const Atom *piece, unsigned width)
     }
     return piece->start + piece->size;
 }
+
+const char *strings_at(const Image *image, uint64_t address)
+{
+    const ElfSection *section = elf_file_section_at(image->elf, address);
+    const char *text =
+        section && section->bytes ? (const char *)section->bytes + (address - section->start) : NULL;
+    return text && memchr(text, 0, section->start + section->size - address) ? text : NULL;
+}

@@ -21,7 +21,7 @@ typedef struct {
 /* No source can name it. */
 static bool is_the_compilers(const Image *image, const Atom *atom)
 {
-    return atom->is_jump_table || atom->is_location || atom_lists_calls_at_load(atom) ||
+    return atom->is_jump_table || atom->is_location || atom->only_registers || atom_lists_calls_at_load(atom) ||
            (atom->kind == ATOM_PIECE && atom->writable && atom->reference_count && atom->owner != NO_ATOM &&
             image_atom(image, atom->owner)->only_instruments);
 }
@@ -195,7 +195,7 @@ static WatchRange watch_reference(Watch *watch, const Atom *from, const Referenc
                         (target->kind == ATOM_IMPORT || target == from || target->start == reference->target);
         return is_meant || is_pointer(image, from, reference) ? WATCH_NEAR : WATCH_TABLES;
     }
-    if (target->is_jump_table || target->is_location)
+    if (target->is_jump_table || target->is_location || target->only_registers)
         return WATCH_NEAR;
     /* Unoptimized code adds the distance to a vtable's address point itself. */
     if (target->kind == ATOM_OBJECT && reference->target == target->start &&

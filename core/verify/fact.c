@@ -173,6 +173,8 @@ char *fact_describe(const Fact *fact)
     case FACT_LISTED:
         return g_strdup_printf("what %.*s in %s does besides adding cases", (int)strcspn(name, "\n"), name,
                                subject);
+    case FACT_ENTRY:
+        return g_strdup_printf("the entry for %s in the cases of %s", fact->name, subject);
     case FACT_UNPROBED:
         return g_strdup_printf("unprobed function %s in %s", name, subject);
     case FACT_WATCHED:

@@ -21,6 +21,7 @@ typedef enum {
     FACT_REGISTRARS = 11, /* see registrars_hash_summary() */
     FACT_CASE_LIST = 12,  /* when it has changed, the program is asked for its cases */
     FACT_LISTED = 13,     /* see listed_cases.h */
+    FACT_ENTRY = 14,      /* what a table says of the case of that name */
     FACT_BINDINGS = 15,   /* the subject is a process's modules, one on each line */
 
     /* The subject is a path. */

@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "core/image/case_tables.h"
 #include "core/image/hash.h"
 #include "core/image/registrars.h"
 #include "core/verify/listed_cases.h"
@@ -261,6 +262,8 @@ static Digest observe(World *world, FactKind kind, const char *subject, const ch
         return registrars_hash_summary(image);
     if (kind == FACT_CASE_LIST)
         return registrars_hash_exactly(image);
+    if (kind == FACT_ENTRY)
+        return case_tables_entry(image, name) ? case_tables_entry(image, name)->version : DIGEST_UNKNOWN;
     if (kind == FACT_LISTER)
         return digest_text(name);
     if (kind == FACT_LISTED) {

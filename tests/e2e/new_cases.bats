@@ -13,7 +13,7 @@ recorded() {
 
 # after OLD NEW ID...: that edit of the test program selects these. It is taken back afterwards.
 after() {
-    local file=(tests/unit.c*)
+    local file=(tests/unit.*)
     cp "${file[0]}" ../original
     edit "${file[0]}" "$1" "$2"
     make -s
@@ -114,4 +114,118 @@ googletest_cases() {
     printf '%s\n' 'extern int mode;' 'static int set = ++mode;' >>lib/more.cc
     make -s
     selects out/unit
+}
+
+# cmocka_cases FILLERS
+cmocka_cases() {
+    put tests/unit.c <<END
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <cmocka.h>
+int add(int, int), mode;
+#define CASE(name, n) void name(void **state) { assert_int_equal(add(n, 1), n + 1); }
+CASE(first, 1) CASE(fresh, 2) $(seq "$1" | sed 's/.*/CASE(filler&, 1&)/' | tr '\n' ' ')
+int up(void **state) { return add(0, 0); }
+void meddles(void **state) { mode = 1; }
+static void last(void **state) { assert_int_equal(add(1, mode), 1); }
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test_setup(first, up), /* more */
+        $(seq "$1" | sed 's/.*/cmocka_unit_test(filler&),/' | tr '\n' ' ') cmocka_unit_test(last), /* end */};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
+END
+}
+
+@test "cmocka: a new case, however the compiler fills the table" {
+    for fillers in 0 9; do
+        cmocka_cases $fillers
+        for CC in gcc clang; do
+            for flags in -O0 -O2 '-Os -fstack-protector-strong' '-O2 -fno-pie -no-pie -fcf-protection'; do
+                export CC
+                recorded -lcmocka "$flags"
+                after '/* more */' 'cmocka_unit_test(fresh),' out/unit::fresh
+                after 'int add(' $'\n\nint add('
+            done
+        done
+    done
+}
+
+@test "cmocka: what else can happen to the table and to main" {
+    cmocka_cases 1
+    recorded -lcmocka -O2
+    after '/* more */' 'cmocka_unit_test(meddles),' out/unit::{last,meddles}
+    after 'cmocka_unit_test(filler1),' ''
+    after 'cmocka_unit_test_setup(first' 'cmocka_unit_test_teardown(first' out/unit::first
+    after 'cmocka_unit_test(filler1)' '{"filler1", meddles}' out/unit::{filler1,last}
+    after 'cmocka_unit_test(filler1)' 'cmocka_unit_test_prestate(filler1, &mode)' out/unit
+    after '/* more */' 'cmocka_unit_test(last),' out/unit
+    after 'tests, NULL, NULL' 'tests, up, NULL' out/unit
+    after 'return cmocka' 'return 1 + cmocka' out/unit
+    after 'return cmocka' 'mode = 1; return cmocka' out/unit
+
+    edit tests/unit.c '/* end */' 'cmocka_unit_test(meddles)'
+    has "$(live)" '[  SKIPPED ] first'
+    selects
+    after 'cmocka_unit_test_setup(first' 'cmocka_unit_test_teardown(first' out/unit::first
+    recorded -lcmocka -O2
+    after 'cmocka_unit_test(last), cmocka_unit_test(meddles)' 'cmocka_unit_test(meddles), cmocka_unit_test(last)' out/unit
+}
+
+@test "cmocka: a table that a case runs is part of that case" {
+    cmocka_cases 0
+    edit tests/unit.c 'int main(void)' '__attribute__((noinline)) int inner(void)'
+    printf '%s\n' 'static void outer(void **state) { assert_false(inner()); }' \
+        'int main(void) { const struct CMUnitTest all[] = {cmocka_unit_test(outer)}; return cmocka_run_group_tests(all, NULL, NULL); }' >>tests/unit.c
+    recorded -lcmocka -O0
+    after '/* more */' 'cmocka_unit_test(fresh),' out/unit
+}
+
+@test "Criterion: a new case, moved lines, and a case's options" {
+    put tests/unit.c '#include <criterion/criterion.h>' 'int add(int, int);' '/* more */' \
+        'Test(calc, first) { cr_assert(add(1, 1) == 2); }' 'Test(calc, off, .disabled = true) { cr_assert(0); }' \
+        'Test(calc, last) { cr_assert(add(1, 2) == 3); }'
+    for level in -O0 -O2; do
+        recorded -lcriterion $level
+        after '/* more */' $'\n\n'
+        after '/* more */' $'Test(calc, fresh) { cr_assert(add(2, 2) == 4); }\n' out/unit::calc/fresh
+    done
+    after 'calc, first' 'calc, first, .exit_code = 1' out/unit::calc/first
+    after ', .disabled = true' '' out/unit
+    after '/* more */' 'TestSuite(calc, .timeout = 1);' out/unit
+}
+
+@test "Check: moved lines select nothing" {
+    put tests/unit.c '#include <check.h>' 'int add(int, int);' '/* more */' 'START_TEST(adds) { ck_assert_int_eq(add(2, 3), 5); } END_TEST' \
+        'int main(void) { Suite *suite = suite_create("unit"); TCase *calc = tcase_create("calc"); tcase_add_test(calc, adds);' \
+        'suite_add_tcase(suite, calc); SRunner *runner = srunner_create(suite); srunner_run_all(runner, CK_NORMAL);' \
+        'return srunner_ntests_failed(runner); }'
+    for level in -O0 -O2; do
+        recorded "$(pkg-config --libs check)" $level
+        after '/* more */' $'\n\n'
+    done
+}
+
+@test "Rust: a new case, moved lines, and a case's attributes" {
+    needs rustc
+    put tests/unit.rs '#[inline(never)] fn add(a: i32, b: i32) -> i32 { std::hint::black_box(a) + b }' '/* more */' \
+        '#[test] fn first() { assert_eq!(add(1, 1), 2); }' '#[test] #[ignore = "slow"] fn slow() { panic!("slow"); }' \
+        '#[test] #[should_panic(expected = "boom")] fn panics() { panic!("boom"); }' \
+        '#[test] fn last() { assert_eq!(add(1, 2), 3); }'
+    export RUST_TEST_THREADS=1 RUST_BACKTRACE=0
+    for level in 3 0; do
+        put Makefile 'out/unit: tests/unit.rs ; mkdir -p out && rustc --test -g -C opt-level='$level' $< -o $@' 'test: out/unit ; out/unit'
+        rm -rf out .reckon
+        has "$(live)" 'exit 0'
+        after '#[test] fn last' $'\n\n#[test] fn last'
+        after '#[test] fn last' $'#[test] fn fresh() { assert_eq!(add(1, 3), 4); }\n#[test] fn last' out/unit::fresh
+    done
+    after '#[test] fn first' '#[test] #[should_panic] fn first' out/unit::first
+    after 'expected = "boom"' 'expected = "bang"' out/unit::panics
+    after '#[ignore = "slow"]' '' out/unit
+
+    edit tests/unit.rs '#[test] fn last' $'#[test] fn fresh() { assert_eq!(add(1, 3), 4); }\n#[test] fn last'
+    has "$(live)" '1 passed; 0 failed; 1 ignored; 0 measured; 3 filtered out'
+    selects
+    after '#[test] fn first' '#[test] #[should_panic] fn first' out/unit::first
 }
