@@ -13,6 +13,7 @@ typedef struct {
     bool is_unknown;      /* its units cannot be told */
     bool has_other_tool;
     bool has_rust;
+    bool has_own_depfile; /* as rustc writes for each program */
     bool lacks_depfiles;
 } Origin;
 
@@ -162,6 +163,9 @@ static const Origin *origin_of(Feeds *feeds, const char *module)
     g_autoptr(ElfFile) elf = elf_file_open(module, NULL);
     if (elf)
         read_origin(feeds, origin, elf);
+    if (origin->has_rust)
+        EACH_ENTRY (path, GHashTable, products, feeds->graph->products)
+            origin->has_own_depfile |= g_hash_table_contains(products, module);
     /* A makefile can have the compiler include a header. */
     EACH_ENTRY (path, void, unused, feeds->tree->files)
         if (origin->lacks_depfiles && make_is_makefile(path))
@@ -204,12 +208,27 @@ static bool is_input_of_other_tool(Feeds *feeds, const char *path)
     return is_input;
 }
 
+/* Whether rustc's depfiles say that it goes into programs alone, and into nothing that others are made with. */
+static bool is_only_in_programs(const Feeds *feeds, const char *path)
+{
+    GHashTable *products = g_hash_table_lookup(feeds->graph->products, path);
+    if (!products)
+        return false;
+    EACH_ENTRY (product, void, unused, products)
+        if (path_has_extension(product, ".rlib .so .a .o") ||
+            g_str_has_prefix(path_base_name(product), "build_script_"))
+            return false;
+    return true;
+}
+
 static bool may_feed(Feeds *feeds, const Origin *origin, const char *path)
 {
     const char *name = path_base_name(path);
     if (!tree_is_source(path))
         return origin->is_unknown && is_ever_included(feeds, name);
-    if (origin->is_unknown || (origin->has_rust && path_has_extension(path, ".rs")))
+    if (origin->has_rust && path_has_extension(path, ".rs"))
+        return !origin->has_own_depfile || !is_only_in_programs(feeds, path);
+    if (origin->is_unknown)
         return true;
     if (origin->has_other_tool)
         return !is_input_of_other_tool(feeds, path);

@@ -3,6 +3,7 @@
  * cut into pieces, at every address that something refers to.
  */
 #include "core/image/stages.h"
+#include "core/image/window.h"
 
 typedef struct {
     uint64_t address;
@@ -247,7 +248,8 @@ static void find_offset_tables(Data *data)
         EACH_REFERENCE (reference, image, image_atom(image, i)) {
             guint before = data->pointers->len;
             if (reference->kind != REFERENCE_ADDRESS || reference->atom != NO_ATOM ||
-                g_hash_table_contains(seen, GSIZE_TO_POINTER(reference->target)))
+                g_hash_table_contains(seen, GSIZE_TO_POINTER(reference->target)) ||
+                window_only_passes_on(image, reference->site - reference->lead))
                 continue;
             find_offset_table(data, known_cuts, i, reference->target);
             if (data->pointers->len > before)

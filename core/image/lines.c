@@ -149,6 +149,18 @@ static void find_line(Image *image, const Atom *function, const Reference *call,
     }
 }
 
+/* Unoptimized Rust takes a function's address in %rax, and calls that. */
+static bool is_called(const Image *image, const Reference *reference)
+{
+    uint64_t at = reference->site - reference->lead;
+    X86Instruction instruction;
+    if (!reference->width || !image_decode(image, at, &instruction))
+        return false;
+    const uint8_t *next = elf_file_bytes_at(image->elf, at + instruction.length, 2);
+    return x86_is_call(&instruction) || x86_ends_flow(&instruction) ||
+           (x86_moved_register(&instruction) == X86_RAX && next && !memcmp(next, "\xff\xd0", 2));
+}
+
 void lines_add(Image *image, Atom *atom, GArray *lines)
 {
     if (!lines->len)
@@ -204,13 +216,10 @@ void lines_find(Image *image)
     for (uint32_t i = 0; i < image->code_count; i++) {
         Atom *function = image_atom(image, i);
         g_array_set_size(merged, 0);
-        EACH_REFERENCE (reference, image, function) {
-            X86Instruction call;
-            if (reference->atom < image->data_first && reporters[reference->atom] && reference->width &&
-                image_decode(image, reference->site - reference->lead, &call) &&
-                (x86_is_call(&call) || x86_ends_flow(&call)))
+        EACH_REFERENCE (reference, image, function)
+            if (reference->atom < image->data_first && reporters[reference->atom] &&
+                is_called(image, reference))
                 find_line(image, function, reference, reporters[reference->atom], merged);
-        }
         lines_add(image, function, merged);
     }
 }

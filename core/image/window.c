@@ -68,3 +68,18 @@ uint64_t window_previous_instruction(const Image *image, uint64_t address)
             return at;
     return 0;
 }
+
+bool window_only_passes_on(const Image *image, uint64_t at)
+{
+    enum { MOST_LOADS = 8, NO_INDEX = 4 };
+    X86Instruction instruction;
+    for (int i = 0; i <= MOST_LOADS && image_decode(image, at, &instruction); i++, at += instruction.length) {
+        if (x86_is_call(&instruction))
+            return i;
+        bool has_sib = instruction.modrm_offset && instruction.modrm >> 6 != 3 && (instruction.modrm & 7) == 4;
+        if (!x86_loads_argument(&instruction) ||
+            (has_sib && ((instruction.sib >> 3 & 7) != NO_INDEX || instruction.rex & 2)))
+            break;
+    }
+    return false;
+}

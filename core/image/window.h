@@ -14,4 +14,7 @@ uint64_t window_end(const Image *image, uint64_t start, uint64_t reach);
 /* The start of the instruction before the one at `address` in the same atom, or 0. */
 uint64_t window_previous_instruction(const Image *image, uint64_t address);
 
+/* Whether the address that the instruction at `at` takes is never indexed, but only an argument of a call. */
+bool window_only_passes_on(const Image *image, uint64_t at);
+
 #endif

@@ -152,6 +152,18 @@ check_build() {
     breaks lib/a.c two too
 }
 
+@test "numbers that are only passed on are no offsets, though they would lead into a string" {
+    pair
+    put lib/a.c '__asm__(".section .rodata; .p2align 2; 1: .long 0x20c; .type gap, @object; gap: .fill 0x200, 1, 1; .size gap, . - gap;"' \
+        '".text; .globl subject; .type subject, @function; .type spare, @function;"' \
+        '"subject: lea 2f(%rip), %rdi; jmp strlen@PLT; .section .rodata; 2: .asciz \"a rather long text\"; .text;"' \
+        '"spare: movslq (%rsi,%rdx,4), %rax; add %rsi, %rax; lea 1b(%rip), %rdi; call puts@PLT; ret");'
+    record
+    edit lib/a.c 0x20c 0x20e
+    make -s
+    selects
+}
+
 @test "a library's table, indexed at a fixed address" {
     put shared/sizes.c 'const int sizes[] = {10, 20, 30};'
     program tests/subject.c 'volatile int i = 1; return sizes[i] == 20;' 'extern const int sizes[3];'

@@ -229,3 +229,15 @@ END
     selects
     after '#[test] fn first' '#[test] #[should_panic] fn first' out/unit::first
 }
+
+@test "Rust: moved lines select only the cases that look at a line" {
+    needs rustc
+    put tests/unit.rs '/* more */' '#[track_caller] fn here() -> u32 { std::panic::Location::caller().line() }' \
+        '#[test] fn unwraps() { let one = std::hint::black_box(Some(1)); assert_eq!(one.unwrap() + 1, 2); }' \
+        '#[test] fn looks() { assert!(here() == 4); }' \
+        '#[test] #[should_panic] fn overruns() { let all = vec![1]; let _ = all[std::hint::black_box(1)]; }'
+    put Makefile 'out/unit: tests/unit.rs ; mkdir -p out && rustc --test -g $< -o $@' 'test: out/unit ; out/unit'
+    export RUST_TEST_THREADS=1 RUST_BACKTRACE=0
+    has "$(live)" 'exit 0'
+    after '/* more */' $'\n' out/unit::{looks,overruns}
+}

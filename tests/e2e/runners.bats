@@ -156,6 +156,10 @@ s.call("reckon run -- ctest --test-dir out -Q".split(), start_new_session=True, 
     has "$(live cargo test --offline)" 'ran 4 of 4'
     selects
     has "$(live cargo test --offline)" 'ran 0 of 4'
+    edit tests/outer.rs 'sub(1, 1)' 'sub(2, 2)'
+    cargo test --offline --no-run 2>/dev/null
+    selects outer
+    edit tests/outer.rs 'sub(2, 2)' 'sub(1, 1)'
     edit src/lib.rs 'a.wrapping_add(b)' 'b.wrapping_add(b)'
     has "$(reckon select 2>&1)" src/lib.rs/sample
     has "$(live cargo test --offline --no-fail-fast)" '0 passed; 1 failed; 0 ignored; 0 measured; 1 filtered out'
