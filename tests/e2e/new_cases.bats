@@ -206,17 +206,22 @@ END
     done
 }
 
+# rust_recorded LEVEL
+rust_recorded() {
+    put Makefile "out/unit: tests/unit.rs ; mkdir -p out && rustc --test -g -C opt-level=$1 \$< -o \$@" 'test: out/unit ; out/unit'
+    export RUST_TEST_THREADS=1 RUST_BACKTRACE=0
+    rm -rf out .reckon
+    has "$(live)" 'exit 0'
+}
+
 @test "Rust: a new case, moved lines, and a case's attributes" {
     needs rustc
     put tests/unit.rs '#[inline(never)] fn add(a: i32, b: i32) -> i32 { std::hint::black_box(a) + b }' '/* more */' \
         '#[test] fn first() { assert_eq!(add(1, 1), 2); }' '#[test] #[ignore = "slow"] fn slow() { panic!("slow"); }' \
         '#[test] #[should_panic(expected = "boom")] fn panics() { panic!("boom"); }' \
         '#[test] fn last() { assert_eq!(add(1, 2), 3); }'
-    export RUST_TEST_THREADS=1 RUST_BACKTRACE=0
     for level in 3 0; do
-        put Makefile 'out/unit: tests/unit.rs ; mkdir -p out && rustc --test -g -C opt-level='$level' $< -o $@' 'test: out/unit ; out/unit'
-        rm -rf out .reckon
-        has "$(live)" 'exit 0'
+        rust_recorded $level
         after '#[test] fn last' $'\n\n#[test] fn last'
         after '#[test] fn last' $'#[test] fn fresh() { assert_eq!(add(1, 3), 4); }\n#[test] fn last' out/unit::fresh
     done
@@ -236,8 +241,6 @@ END
         '#[test] fn unwraps() { let one = std::hint::black_box(Some(1)); assert_eq!(one.unwrap() + 1, 2); }' \
         '#[test] fn looks() { assert!(here() == 4); }' \
         '#[test] #[should_panic] fn overruns() { let all = vec![1]; let _ = all[std::hint::black_box(1)]; }'
-    put Makefile 'out/unit: tests/unit.rs ; mkdir -p out && rustc --test -g $< -o $@' 'test: out/unit ; out/unit'
-    export RUST_TEST_THREADS=1 RUST_BACKTRACE=0
-    has "$(live)" 'exit 0'
+    rust_recorded 0
     after '/* more */' $'\n' out/unit::{looks,overruns}
 }
