@@ -110,7 +110,7 @@ static bool is_folded(const Store *store, const Recording *recording)
     EACH_POINTER (const Run, run, store->runs)
         if (g_str_equal(run->key, recording->key))
             return true;
-    return false;
+    return recording->is_half_removed;
 }
 
 bool analyze(Project *project, const char *const *folders, AnalyzeOptions options, AnalyzeSummary *summary,

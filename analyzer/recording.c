@@ -1,10 +1,14 @@
 #include "analyzer/recording.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 #include "core/base/digest.h"
 #include "core/base/project.h"
 #include "core/base/text_file.h"
+
+/* One dump is renamed before the others are removed, so that what a kill leaves of them is known as such. */
+#define REMOVAL_SUFFIX ".folded"
 
 bool recordings_find(const char *folder, GPtrArray *recordings, GError **error)
 {
@@ -15,6 +19,9 @@ bool recordings_find(const char *folder, GPtrArray *recordings, GError **error)
     g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (const char *name = NULL; (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
+        bool marks_removal = g_str_has_suffix(name, REMOVAL_SUFFIX);
+        if (marks_removal)
+            *strrchr(path, '.') = '\0';
         Process *process = process_new(path);
         if (!process)
             continue;
@@ -28,7 +35,8 @@ bool recordings_find(const char *folder, GPtrArray *recordings, GError **error)
             g_ptr_array_add(recordings, recording);
         }
         g_ptr_array_add(recording->processes, process);
-        g_ptr_array_add(recording->dumps, g_steal_pointer(&path));
+        g_ptr_array_insert(recording->dumps, marks_removal ? 0 : -1, g_steal_pointer(&path));
+        recording->is_half_removed |= marks_removal;
     }
     return true;
 }
@@ -188,6 +196,9 @@ void recording_shed(Recording *recording)
 
 void recording_remove_dumps(const Recording *recording)
 {
+    g_autofree char *mark = g_strconcat(recording->dumps->pdata[0], REMOVAL_SUFFIX, NULL);
+    rename(recording->dumps->pdata[0], mark);
     EACH_POINTER (const char, path, recording->dumps)
         unlink(path);
+    unlink(mark);
 }

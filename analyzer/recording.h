@@ -11,6 +11,7 @@ typedef struct {
     Process *root;        /* NULL if its dump is missing */
     uint64_t start, end;  /* the times of the first and the last event */
     char *key;            /* identifies this set of dumps */
+    bool is_half_removed; /* the store has it already */
 } Recording;
 
 /* Appends a Recording, not read yet, for each run with dumps in the folder. False if it cannot be listed. */

@@ -77,6 +77,18 @@ skips_nothing_wrongly() {
     done
 }
 
+@test "the dumps that a killed analyze leaves do not spoil their traces" {
+    two_suites
+    for count in 1 2 3 4 5; do
+        restore
+        reckon record -- make -s test
+        fails strace -o /dev/null -e inject=unlink:signal=KILL:when=$count reckon analyze
+        reckon analyze
+        selects
+        same "$(ls dumps)" ''
+    done
+}
+
 @test "merge is killed, or cannot write, at any point" {
     two_suites
     REC_STORE=../other.db record make -s test
@@ -153,9 +165,9 @@ fill_disks() {
         has "$(live)" 'exit 0'
         same "$(outcome reckon record -- make -s test)" 'exit 0'
         reckon analyze || :
-        is_still_stored
         skips_nothing_wrongly
         rm "$place/filler"
+        is_still_stored
         record make -s test
         selects
         umount "$place"
