@@ -146,16 +146,26 @@ catch_cases() {
     selects out/unit
 }
 
-@test "doctest, and a decorator that turns the verdict round" {
+# check_doctest [FLAGS]
+check_doctest() {
     put lib/main.cc '#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN' '#include <doctest/doctest.h>'
     put tests/unit.cc '#include <doctest/doctest.h>' 'int add(int, int), sub(int, int);' '// more' \
         'TEST_CASE("subtracts") { SUBCASE("five") { CHECK(sub(5, 3) == 2); } }' 'TEST_CASE("adds") { CHECK(add(2, 3) == 5); }'
-    calculator cc ''
+    calculator cc '' "${1:-}"
     adds_case fresh 'TEST_CASE("fresh") { CHECK(sub(5, 3) == 2); }'
     breaks_case adds '2 skipped'
     edit tests/unit.cc '"adds"' '"adds" * doctest::should_fail()'
     make -s
     selects out/unit
+}
+
+@test "doctest, and a decorator that turns the verdict round" {
+    check_doctest
+}
+
+@test "doctest's newest release" {
+    newest doctest
+    check_doctest "-I$NEWEST_TOOLS/include"
 }
 
 @test "Boost.Test" {
