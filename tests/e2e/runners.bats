@@ -41,11 +41,16 @@ skips_under_ctest() {
     skips_under_ctest
 }
 
-@test "so does the newest ctest" {
-    [ -x "${NEWEST_TOOLS:-/missing}/bin/ctest" ] || skip 'NEWEST_TOOLS has no ctest'
+# use_newest PROGRAM...
+use_newest() {
+    [ -x "${NEWEST_TOOLS:-/missing}/bin/$1" ] || skip "NEWEST_TOOLS has no $1"
     mkdir "$SCRATCH/bin"
-    ln -s "$NEWEST_TOOLS"/bin/{cmake,ctest} "$SCRATCH/bin"
+    ln -s "${@/#/$NEWEST_TOOLS/bin/}" "$SCRATCH/bin"
     PATH=$SCRATCH/bin:$PATH
+}
+
+@test "so does the newest ctest" {
+    use_newest ctest cmake
     skips_under_ctest
 }
 
@@ -84,7 +89,7 @@ s.call("reckon run -- ctest --test-dir out -Q".split(), start_new_session=True, 
     has "$(outcome reckon select --format bazel)" 'exit 2'
 }
 
-@test "meson: names, skips, should_fail, TAP, twins and its list" {
+skips_under_meson() {
     tool
     put meson.build "project('sample', 'c')" "tool = executable('tool', 'tool.c')" "test('up', tool, args: 'up', suite: 'one')" \
         "test('up', tool, args: ['up', 'too'], suite: 'two')" "test('tap', tool, args: 'down', protocol: 'tap')" \
@@ -92,16 +97,25 @@ s.call("reckon run -- ctest --test-dir out -Q".split(), start_new_session=True, 
     meson setup out >/dev/null
     has "$(live meson test -C out)" 'ran 4 of 4'
     selects
-    has "$(live meson test -C out)" 'Skipped:            4'
+    has "$(live meson test -C out | tr -s ' ')" 'Skipped: 4'
     edit tool.c '"UP") < 0' '"UP") > 0'
     selects red sample:one/up sample:two/up tap
-    has "$(live ninja -C out test)" 'Fail:               2'
+    has "$(live ninja -C out test | tr -s ' ')" 'Fail: 2'
     ran sample:one/up sample:two/up
     same "$(reckon select --format meson)" up
     edit meson.build ', should_fail: true' ''
     ninja -C out >/dev/null
     because red R3 'its command or its properties'
-    has "$(live meson test -C out red)" 'Fail:               1'
+    has "$(live meson test -C out red | tr -s ' ')" 'Fail: 1'
+}
+
+@test "meson: names, skips, should_fail, TAP, twins and its list" {
+    skips_under_meson
+}
+
+@test "the same under the newest meson" {
+    use_newest meson
+    skips_under_meson
 }
 
 @test "automake: names, skips, expected failures, TAP and libtool's wrappers" {
