@@ -17,13 +17,13 @@ static GPtrArray *find_lanes(const History *history, const Viewpoint *view)
 
 double health_pace(const History *history, const Viewpoint *view)
 {
-    enum { MOST_OFF = 1000 };
+    const double most_off = 1000;
     g_autoptr(GPtrArray) lanes = find_lanes(history, view);
     g_autoptr(GArray) paces = numbers_new();
     EACH_POINTER (const Batch, batch, lanes)
         numbers_add(paces, batch->lane.spent / batch->lane.work);
     return lanes->len && lanes->len >= view->dials->calibration_lanes
-               ? CLAMP(numbers_percentile(paces, 0.5), 1.0 / MOST_OFF, MOST_OFF)
+               ? CLAMP(numbers_percentile(paces, 0.5), 1 / most_off, most_off)
                : 1;
 }
 

@@ -74,13 +74,13 @@ static bool read_document(Manifest *manifest, const char *name, GError **error)
 {
     Fields top = {manifest->document, NULL};
     double version = number(&top, "version", INT32_MAX);
-    if (version > MANIFEST_VERSION)
+    if (version > (double)MANIFEST_VERSION)
         return error_set(error, ERROR_NEWER,
                          "%s has format %g, and this reckon knows only up to %d; upgrade reckon", name, version,
                          MANIFEST_VERSION);
     manifest->time = (uint64_t)number(&top, "time", LATEST_TIME) * 1000000000U;
     manifest->seed = (uint64_t)number(&top, "seed", UINT32_MAX);
-    if (top.bad_key || version != MANIFEST_VERSION)
+    if (top.bad_key || version != (double)MANIFEST_VERSION)
         return refuse(name, "", top.bad_key ? top.bad_key : "version", error);
     for (const Dial *dial = dial_table; dial->name; dial++) {
         const json_t *value = json_object_get(json_object_get(manifest->document, "dials"), dial->name);

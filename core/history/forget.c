@@ -3,7 +3,7 @@
 #include "core/base/moment.h"
 #include "core/history/aliases.h"
 
-enum { SLACK_DAYS = 7 };
+static const double SLACK_DAYS = 7;
 
 static gpointer key_of(const Result *result, const char *text)
 {

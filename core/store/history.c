@@ -75,9 +75,10 @@ Batch *history_add_batch(History *history, Digest key, const Origin *origin)
 
 void history_add_result(History *history, Batch *batch, const char *id, ResultKind kind, double seconds)
 {
-    enum { LONGEST = 1000000000, ID_MASK = (1 << 29) - 1 };
+    enum { ID_MASK = (1 << 29) - 1 };
+    const double longest = 1e9;
     Result result = {history_index(history, id) & ID_MASK, kind & 7,
-                     seconds >= 0 && seconds < LONGEST ? (float)seconds : -1};
+                     seconds >= 0 && seconds < longest ? (float)seconds : -1};
     g_array_append_val(batch->results, result);
 }
 

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { USUAL_SAMPLES = 75, ONE_OF_DATA_IN = 3, DRAWS_PER_SAMPLE = 20, SLOWDOWN = 5 };
+enum { USUAL_SAMPLES = 75, ONE_OF_DATA_IN = 3, DRAWS_PER_SAMPLE = 20 };
+static const double SLOWDOWN = 5;
 
 typedef struct {
     Trial trial;

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { USUAL_SECONDS = 3600 };
+static const double USUAL_SECONDS = 3600;
 
 typedef struct {
     Project *project;

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { FIRST_RUN_SECONDS = 4 * 3600, SPARE_SECONDS = 20, SLOWDOWN = 10 };
+static const double FIRST_RUN_SECONDS = 4 * 3600, SPARE_SECONDS = 20, SLOWDOWN = 10;
 
 /* One that comes between two runs must not leave the scratch folder behind. */
 static volatile sig_atomic_t waiting_signal;
