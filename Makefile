@@ -11,8 +11,9 @@ COMPILE   = -std=gnu11 -D_GNU_SOURCE $(INCLUDES) $(WARNINGS)
 LDLIBS   := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(LIBRARIES)) -liberty -lm
 
 # The preload runs inside other programs, at any instruction, before libc is ready. It takes no flags
-# from outside, since a sanitizer or a stack protector would need a library.
-PRELOAD_FLAGS = -O2 -g -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
+# from outside, since a sanitizer or a stack protector would need a library. valgrind 3.19 gives up on
+# clang's DWARF 5.
+PRELOAD_FLAGS = -O2 -gdwarf-4 -fPIC -ffreestanding -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
                 -fcf-protection=none -fasynchronous-unwind-tables -U_FORTIFY_SOURCE -D__NO_INLINE__ \
                 -DNDEBUG -DXXH_VECTOR=0
 PRELOAD_LINK  = -shared -nostdlib -Wl,-z,initfirst,-z,now,-z,defs,--version-script=recorder/preload/exports.map

@@ -156,6 +156,11 @@ breaks_work() {
     FLAGS='-O2 -gdwarf-4' REC_CACHE=$SCRATCH/cold breaks_work
 }
 
+@test "valgrind has nothing to say about a preload that clang has built" {
+    make -sC "$TOP" CC=clang BUILD="$SCRATCH/by-clang" "$SCRATCH/by-clang/lib/librec.so"
+    same "$(LD_PRELOAD=$SCRATCH/by-clang/lib/librec.so outcome valgrind -q /bin/true)" 'exit 0'
+}
+
 @test "valgrind that follows children logs the test alone" {
     subject 'volatile int x = 2; return work(x) == 4;'
     put local.mk "WRAPPER = valgrind --trace-children=yes --log-file=$SCRATCH/log"
