@@ -19,10 +19,14 @@ static Manifest *read_file(const char *path, GError **error)
     }
     g_autoptr(GString) text = g_string_new(NULL);
     g_autofree char *chunk = g_malloc(CHUNK);
-    for (int count = 0; text->len <= LARGEST_MANIFEST && (count = gzread(file, chunk, CHUNK)) > 0;)
-        g_string_append_len(text, chunk, count);
     int code = Z_OK;
-    const char *problem = gzerror(file, &code);
+    const char *problem = NULL;
+    /* After each read, since in zlib 1.3.2 the next one forgets that the file was cut short. */
+    for (int count = 1; count > 0 && code == Z_OK && text->len <= LARGEST_MANIFEST;) {
+        count = gzread(file, chunk, CHUNK);
+        g_string_append_len(text, chunk, MAX(count, 0));
+        problem = gzerror(file, &code);
+    }
     if (text->len > LARGEST_MANIFEST)
         error_set(error, ERROR_DAMAGED, "%s holds more than the limit of 128 MB", path);
     else if (code != Z_OK)

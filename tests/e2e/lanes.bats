@@ -198,6 +198,17 @@ costs() {
     has "$(outcome reckon run --lane 3/2 -- ctest)" 'exit 2'
 }
 
+@test "a manifest that has lost only its checksum is rejected, also with the newest zlib" {
+    suite
+    costs
+    reckon publish -o good.gz
+    head -c -8 good.gz >cut.gz
+    has "$(outcome reckon plan --manifest cut.gz --lanes 2)" 'cut.gz: unexpected end of file'
+    [ -e "${NEWEST_TOOLS:-/missing}/lib/libz.so.1" ] || skip 'NEWEST_TOOLS has no zlib'
+    has "$(LD_PRELOAD=$NEWEST_TOOLS/lib/libz.so.1 outcome reckon plan --manifest cut.gz --lanes 2)" \
+        'cut.gz: unexpected end of file'
+}
+
 @test "lanes that are far off their plan make the model unhealthy, and calibrate it" {
     suite
     put reckon.ini '[dials]' 'calibration_lanes = 2'
