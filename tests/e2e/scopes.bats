@@ -205,9 +205,8 @@ answer() {
 }
 
 @test "a function that comes and goes is order-unstable, and selects whatever could reach it" {
-    put lib/coin.c '#include <sys/stat.h>' '__attribute__((noinline)) int rare(void) { return 1; }' \
+    put lib/coin.c '#include <sys/stat.h>' '__attribute__((noinline, weak)) int rare(void) { return 1; }' \
         'int toss(void) { return umask(0) == 077 ? rare() : 1; }' 'int other(void) { return 1; }'
-    
     program tests/subject.c 'return toss();' 'int toss(void);'
     bystander
     make -s
