@@ -62,6 +62,8 @@ $(BUILD)/objects/recorder/preload/%.o: recorder/preload/%.c Makefile | $(GENERAT
 $(BUILD)/objects/core/framework/%.o: COMPILE += -Wno-missing-field-initializers
 # The newest expat deprecates functions whose successors the older ones lack.
 $(BUILD)/objects/core/history/junit.o: COMPILE += -Wno-deprecated-declarations
+# libunwind's _UPT_accessors grows from one release to the next, so the program must hold no copy of it.
+$(BUILD)/objects/tools/reckon/checks/stack.o: COMPILE += -fPIC
 $(BUILD)/objects/%.o: %.S Makefile
 	@mkdir -p $(@D)
 	$(CC) -c $< -o $@

@@ -23,6 +23,10 @@ load helpers
     has "$(live)" 'ran 0 of 1'
 }
 
+@test "the program holds no copy of libunwind's data, which is larger on newer systems" {
+    same "$(readelf -rW "$BUILD/bin/reckon" | awk '/_UPT_accessors/ { print $3 }')" R_X86_64_GLOB_DAT
+}
+
 @test "bash completes verbs and their options" {
     completes() {
         bash -c '. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _reckon reckon; echo "${COMPREPLY[*]}"' "$TOP/packaging/reckon.bash" reckon "$@"
