@@ -37,7 +37,7 @@ static PlanPart append_part(GByteArray *plan, const Stubs *stubs)
     return part;
 }
 
-/* False unless the code lies in a few segments that are executable and not writable. */
+/* False unless the code lies in a few segments that are executable, not writable, and end below 2 GB. */
 static bool find_segments(const ElfFile *file, PlanHeader *header)
 {
     int count = 0;
@@ -46,10 +46,12 @@ static bool find_segments(const ElfFile *file, PlanHeader *header)
             continue;
         header->module_end =
             (uint32_t)MIN(MAX(header->module_end, segment->p_vaddr + segment->p_memsz), INT32_MAX / 2);
-        if (segment->p_flags & PF_X && count < TEXT_SEGMENT_LIMIT)
+        if (!(segment->p_flags & PF_X))
+            continue;
+        if (count < TEXT_SEGMENT_LIMIT)
             header->texts[count] = (PlanRange){(uint32_t)segment->p_vaddr, (uint32_t)segment->p_memsz};
-        if (segment->p_flags & PF_X)
-            count += segment->p_flags & PF_W ? TEXT_SEGMENT_LIMIT + 1 : 1;
+        bool can_patch = !(segment->p_flags & PF_W) && segment->p_vaddr + segment->p_memsz <= INT32_MAX;
+        count += can_patch ? 1 : TEXT_SEGMENT_LIMIT + 1;
     }
     return count <= TEXT_SEGMENT_LIMIT;
 }
