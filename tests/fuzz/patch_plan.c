@@ -29,7 +29,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     g_autofree char *module = fuzz_write("module", bytes, size);
     g_autoptr(Project) project = project_open(NULL, NULL, NULL, NULL);
-    g_autoptr(GByteArray) plan = plan_make(module, size % 4 ? project->settings : NULL, NULL);
+    /* The seeds, whose sizes are round, get probes. */
+    g_autoptr(GByteArray) plan = plan_make(module, size % 4 == 1 ? NULL : project->settings, NULL);
     if (!plan)
         return 0;
     const PlanHeader *header = (const void *)plan->data;
