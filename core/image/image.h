@@ -15,6 +15,8 @@
 
 #define NO_ATOM UINT32_MAX
 
+enum { TEXT_LIMIT = INT32_MAX }; /* the highest address at which code may end */
+
 typedef enum {
     ATOM_FUNCTION,
     ATOM_FRAGMENT, /* code that is no entry point: a .cold part, or whatever lies between functions */

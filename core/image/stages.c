@@ -2,8 +2,6 @@
 
 #include "core/image/unwind.h"
 
-enum { TEXT_LIMIT = INT32_MAX };
-
 static void find_text(Image *image)
 {
     image->text_start = UINT64_MAX;

@@ -50,7 +50,7 @@ static bool find_segments(const ElfFile *file, PlanHeader *header)
             continue;
         if (count < TEXT_SEGMENT_LIMIT)
             header->texts[count] = (PlanRange){(uint32_t)segment->p_vaddr, (uint32_t)segment->p_memsz};
-        bool can_patch = !(segment->p_flags & PF_W) && segment->p_vaddr + segment->p_memsz <= INT32_MAX;
+        bool can_patch = !(segment->p_flags & PF_W) && segment->p_vaddr + segment->p_memsz <= TEXT_LIMIT;
         count += can_patch ? 1 : TEXT_SEGMENT_LIMIT + 1;
     }
     return count <= TEXT_SEGMENT_LIMIT;
