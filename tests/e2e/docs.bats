@@ -3,7 +3,7 @@
 load helpers
 
 @test "actionlint accepts the workflows" {
-    [ -x "${NEWEST_TOOLS:-/missing}/bin/actionlint" ] || skip 'NEWEST_TOOLS has no actionlint'
+    needs_newest bin/actionlint
     "$NEWEST_TOOLS/bin/actionlint" "$TOP"/docs/ci/github*.yml
 }
 

@@ -41,9 +41,8 @@ adds_case() {
     selects
 }
 
-# The newest releases are not Debian's. .ci/run gets them from conda-forge if it can.
 newest() {
-    [ -d "${NEWEST_TOOLS:-/missing}/include/$1" ] || skip "NEWEST_TOOLS has no $1"
+    needs_newest "include/$1"
     NEWEST="-L$NEWEST_TOOLS/lib -Wl,-rpath,$NEWEST_TOOLS/lib"
 }
 

@@ -151,6 +151,11 @@ needs() {
     command -v "$1" >/dev/null || skip "there is no $1"
 }
 
+# needs_newest PATH: of a release that is not Debian's. .ci/run gets those from conda-forge if it can.
+needs_newest() {
+    [ -e "${NEWEST_TOOLS:-/missing}/$1" ] || skip "NEWEST_TOOLS has no $1"
+}
+
 commit() {
     git add -A && git commit -qm "$1"
 }

@@ -204,7 +204,7 @@ costs() {
     reckon publish -o good.gz
     head -c -8 good.gz >cut.gz
     has "$(outcome reckon plan --manifest cut.gz --lanes 2)" 'cut.gz: unexpected end of file'
-    [ -e "${NEWEST_TOOLS:-/missing}/lib/libz.so.1" ] || skip 'NEWEST_TOOLS has no zlib'
+    needs_newest lib/libz.so.1
     has "$(LD_PRELOAD=$NEWEST_TOOLS/lib/libz.so.1 outcome reckon plan --manifest cut.gz --lanes 2)" \
         'cut.gz: unexpected end of file'
 }

@@ -43,7 +43,7 @@ skips_under_ctest() {
 
 # use_newest PROGRAM...
 use_newest() {
-    [ -x "${NEWEST_TOOLS:-/missing}/bin/$1" ] || skip "NEWEST_TOOLS has no $1"
+    needs_newest "bin/$1"
     mkdir "$SCRATCH/bin"
     ln -s "${@/#/$NEWEST_TOOLS/bin/}" "$SCRATCH/bin"
     PATH=$SCRATCH/bin:$PATH
